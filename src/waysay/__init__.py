@@ -1,0 +1,1 @@
+"""Language grounded in what you see."""

@@ -1,0 +1,11 @@
+"""The one error that the library raises for anything a user can put right."""
+
+
+class WaysayError(Exception):
+    """Bad input or settings. The message gives the place, the value and the next step."""
+
+
+def examples(names: list[str], most: int = 3) -> str:
+    """The first few of a long list, for a message."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown

@@ -1,0 +1,55 @@
+"""Reading text, and writing so that a kill or a full disk never harms what was there."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from waysay.errors import WaysayError
+
+PathLike = str | os.PathLike[str]
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 file's text, with any byte-order mark removed and line ends as `\\n`."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise WaysayError(f"{path} line {line}: not UTF-8 text. Save the file as UTF-8.") from None
+    except OSError as error:
+        raise WaysayError(f"{path}: {error.strerror}.") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch name for a file or folder, and rename it to `path` once it is whole."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        yield scratch
+        if scratch.is_file():
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder to fill, which appears at `path` whole or not at all."""
+    if path.exists() and (path.is_file() or any(path.iterdir())):
+        raise WaysayError(f"{path} already exists and is not empty. Choose another folder.")
+    with replacing(path) as scratch:
+        scratch.mkdir()
+        yield scratch
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{line}\n" for line in lines)

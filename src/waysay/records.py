@@ -1,0 +1,55 @@
+"""What the files hold, as plain values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """Directions and the panoramas they lead through. To be followed it needs only the first."""
+
+    id: int | str
+    panoids: tuple[str, ...]
+    text: str = ""
+    heading: float = 0.0
+    """Compass degrees at the start, clockwise from north."""
+    source: str = field(default="", compare=False)
+    """The file and line, for messages."""
+
+    @property
+    def where(self) -> str:
+        return self.source or f"route {self.id}"
+
+
+@dataclass(frozen=True, slots=True)
+class Walk:
+    """Where an agent went when given a route's directions."""
+
+    route_id: int | str
+    panoids: tuple[str, ...]
+    actions: str = ""
+    """One letter an action: F, L, R, S. Without a final S, the agent ran out of actions."""
+    sight: str = ""
+    source: str = field(default="", compare=False)
+
+    @property
+    def where(self) -> str:
+        return self.source or f"the walk for route {self.route_id}"
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A shop, a park, a traffic signal: a point with OpenStreetMap tags."""
+
+    id: str
+    latitude: float
+    longitude: float
+    tags: Mapping[str, str]
+
+    @property
+    def name(self) -> str:
+        return self.tags.get("name", "")
+
+    @property
+    def is_signal(self) -> bool:
+        return self.tags.get("highway") == "traffic_signals"
