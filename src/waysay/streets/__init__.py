@@ -1,0 +1,1 @@
+"""The street graph and everything that can be computed from it, as integer arrays."""
