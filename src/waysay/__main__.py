@@ -1,0 +1,3 @@
+from waysay.cli import main
+
+main()

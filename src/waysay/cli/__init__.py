@@ -1,0 +1,34 @@
+"""The command line: it parses, calls the library and prints.
+
+Commands import what they need when they run, so that `--help` answers at once.
+"""
+
+import logging
+import sys
+
+import typer
+
+from waysay.cli import data, score
+from waysay.errors import WaysayError
+
+app = typer.Typer(
+    help="Follow directions through a city.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(data.app, name="data")
+app.add_typer(score.app, name="score")
+
+
+def main() -> None:
+    logger = logging.getLogger("waysay")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        app(prog_name="waysay")
+    except (WaysayError, OSError) as error:
+        sys.exit(f"error: {error}")

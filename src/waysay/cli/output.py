@@ -1,0 +1,64 @@
+"""Results on standard output or in a file."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from waysay.errors import WaysayError
+from waysay.files import write_lines
+
+if TYPE_CHECKING:
+    from waysay.metrics.measure import Score
+
+
+def protect_inputs(output: Path | None, *inputs: Path | None) -> None:
+    """Refuse an output that would replace an input, or a file directly inside an input folder."""
+    if output is None or not output.exists():
+        return
+    if output.is_dir():
+        raise WaysayError(f"{output} is a folder. Give -o the name of a file.")
+    for given in filter(None, inputs):
+        files = given.iterdir() if given.is_dir() else [given]
+        if any(file.exists() and file.samefile(output) for file in files):
+            raise WaysayError(f"{output} is an input of this command. Give -o another name.")
+
+
+def emit(lines: Iterable[str], output: Path | None) -> None:
+    if output is None:
+        sys.stdout.writelines(f"{line}\n" for line in lines)
+    else:
+        write_lines(output, lines)
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """Plain aligned text, the same in a terminal and in a pipe."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_scores(systems: Mapping[str, Mapping[str, "Score"]], as_json: bool) -> None:
+    """A table a system. JSON is keyed by metric, under each name if there are several."""
+    if as_json:
+        fields = {
+            system: {name: asdict(score) for name, score in scores.items()}
+            for system, scores in systems.items()
+        }
+        print(json.dumps(fields if len(fields) > 1 else next(iter(fields.values())), indent=2))
+        return
+    baseline = next(iter(systems))
+    for system, scores in systems.items():
+        rows = [["metric", "value", "95% interval", "p", "signature"]]
+        for name, score in scores.items():
+            value = "n/a" if score.value is None else f"{score.value:.2f}"
+            interval = "{:.2f} to {:.2f}".format(*score.interval) if score.interval else ""
+            p_value = "" if score.p_value is None else f"{score.p_value:.4f}"
+            rows.append([name, value, interval, p_value, score.signature])
+        if system == baseline:
+            rows = [row[:3] + row[4:] for row in rows]
+        if len(systems) > 1:
+            print(system if system == baseline else f"\n{system}, with p against {baseline}")
+        print_table(rows)

@@ -1,0 +1,1 @@
+"""Files to records and back. Every complaint names the file and the line."""

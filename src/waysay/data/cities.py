@@ -1,0 +1,80 @@
+"""A graph folder as a whole: the graph, its places, its street names and who made it."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from waysay.config import parse
+from waysay.data.graphs import read_graph, write_graph
+from waysay.data.json_records import read_objects
+from waysay.data.places import read_places, write_places
+from waysay.data.tables import read_rows, write_rows
+from waysay.errors import WaysayError
+from waysay.files import PathLike, write_lines
+from waysay.records import Place
+from waysay.streets.city import City, Origin
+from waysay.streets.graph import Graph
+
+
+class _OriginFile(BaseModel):
+    origin: Origin
+
+
+def find_graph(folder: Path) -> Path:
+    """The folder with `nodes.txt`, given either that folder or the data folder above it."""
+    for candidate in (folder, folder / "graph"):
+        if (candidate / "nodes.txt").is_file():
+            return candidate
+    raise WaysayError(f"{folder} is not a graph: it holds neither nodes.txt nor graph/nodes.txt.")
+
+
+def read_city(
+    folder: PathLike,
+    landmarks: PathLike | None = None,
+    *,
+    with_places: bool = True,
+    need_links: bool = True,
+) -> City:
+    """Places come from `landmarks` if given, else from the folder's `pois.txt` if it has one."""
+    folder = find_graph(Path(folder))
+    graph = read_graph(folder, need_links)
+    places: list[Place] = []
+    if landmarks is not None:
+        places = read_places(Path(landmarks))
+        if not places:
+            raise WaysayError(f"{landmarks} holds no places.")
+    elif with_places and (folder / "pois.txt").exists():
+        places = read_places(folder / "pois.txt")
+    names = _read_street_names(folder / "streets.txt", graph)
+    return City(graph, places, names, _read_origin(folder / "origin.json"))
+
+
+def write_city(folder: Path, city: City) -> None:
+    """Write `folder/graph`."""
+    folder = folder / "graph"
+    write_graph(folder, city.graph)
+    if city.places:
+        write_places(folder / "pois.txt", city.places)
+    if any(city.street_names):
+        named = zip(city.graph.panoids, city.street_names, strict=True)
+        write_rows(folder / "streets.txt", (row for row in named if row[1]))
+    if city.origin:
+        write_lines(folder / "origin.json", [json.dumps(asdict(city.origin), ensure_ascii=False)])
+
+
+def _read_street_names(path: Path, graph: Graph) -> list[str]:
+    if not path.exists():
+        return []
+    names = [""] * len(graph)
+    for line, cells in read_rows(path, ("panoid", "name")):
+        (node,) = graph.nodes_of([cells[0].strip()], f"{path} line {line}")
+        names[node] = ", ".join(cell.strip() for cell in cells[1:] if cell.strip())
+    return names
+
+
+def _read_origin(path: Path) -> Origin | None:
+    for where, fields in read_objects(path) if path.exists() else ():
+        return parse(_OriginFile, {"origin": fields}, where).origin
+    return None

@@ -1,0 +1,123 @@
+"""Route files (Touchdown, map2seq in both formats, merged, Manh-50) and files of walks."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
+
+from waysay.config import parse
+from waysay.data.json_records import read_objects
+from waysay.errors import WaysayError
+from waysay.files import PathLike, write_lines
+from waysay.records import Route, Walk
+
+MAX_PATH_NODES = 5000
+MAX_TEXT_CHARACTERS = 20_000
+SPLIT_NAMES = {"train": ("train",), "dev": ("dev", "val", "valid"), "test": ("test",)}
+
+
+def _identifier(value: Any) -> int | str:
+    """Spreadsheets and data frames turn 12 into 12.0."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, bool) or not isinstance(value, int | str):
+        raise ValueError("An id is a whole number or a string")
+    return value
+
+
+Identifier = Annotated[int | str, BeforeValidator(_identifier)]
+
+
+class _Line(BaseModel):
+    model_config = ConfigDict(
+        str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+
+class _RouteLine(_Line):
+    route_id: Identifier = Field(validation_alias=AliasChoices("route_id", "id", "instructions_id"))
+    route_panoids: tuple[str, ...] = Field(
+        validation_alias=AliasChoices("route_panoids", AliasPath("route", "pano_path")),
+        min_length=1,
+        max_length=MAX_PATH_NODES,
+    )
+    navigation_text: str = Field(
+        default="",
+        validation_alias=AliasChoices("navigation_text", "instructions"),
+        max_length=MAX_TEXT_CHARACTERS,
+    )
+    start_heading: float = Field(
+        default=0.0,
+        validation_alias=AliasChoices("start_heading", AliasPath("route", "initial_heading")),
+    )
+
+
+class _WalkLine(_Line):
+    route_id: Identifier = Field(validation_alias=AliasChoices("route_id", "id"))
+    panoids: tuple[str, ...] = Field(
+        validation_alias=AliasChoices("panoids", "pred"), min_length=1, max_length=MAX_PATH_NODES
+    )
+    sight: str = ""
+
+
+def read_routes(path: PathLike) -> list[Route]:
+    """Routes in file order. One without a start heading faces north."""
+    routes = []
+    for where, fields in read_objects(Path(path)):
+        line = parse(_RouteLine, _without_nulls(fields), where)
+        heading = line.start_heading % 360
+        routes.append(
+            Route(line.route_id, line.route_panoids, line.navigation_text, heading, where)
+        )
+    if not routes:
+        raise WaysayError(f"{path} holds no routes.")
+    return routes
+
+
+def read_walks(path: PathLike) -> list[Walk]:
+    walks = []
+    for where, fields in read_objects(Path(path)):
+        line = parse(_WalkLine, _without_nulls(fields), where)
+        walks.append(Walk(line.route_id, line.panoids, sight=line.sight, source=where))
+    if not walks:
+        raise WaysayError(f"{path} holds no walks.")
+    return walks
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    """A merged file saved from a data frame has every key on every line, some of them null."""
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def route_line(route: Route) -> str:
+    fields = {
+        "route_id": route.id,
+        "navigation_text": route.text,
+        "start_heading": route.heading,
+        "route_panoids": route.panoids,
+    }
+    return json.dumps(fields, ensure_ascii=False)
+
+
+def walk_line(walk: Walk) -> str:
+    fields = {
+        "route_id": walk.route_id,
+        "sight": walk.sight,
+        "actions": walk.actions,
+        "panoids": walk.panoids,
+    }
+    return json.dumps(fields, ensure_ascii=False)
+
+
+def write_routes(path: Path, routes: Iterable[Route]) -> None:
+    write_lines(path, map(route_line, routes))
+
+
+def find_split(folder: Path, split: str) -> Path | None:
+    """The route file for `train`, `dev` or `test` in a data folder."""
+    names = [name + ending for name in SPLIT_NAMES[split] for ending in (".json", ".jsonl")]
+    return next(
+        (folder / "data" / name for name in names if (folder / "data" / name).is_file()), None
+    )

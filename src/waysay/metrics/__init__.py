@@ -1,0 +1,1 @@
+"""Scores: statistics for each example, reduced afterwards."""

@@ -1,0 +1,1 @@
+"""Directions as sentences and words."""
