@@ -1,0 +1,1 @@
+"""Data from outside: StreetLearn, OpenStreetMap and the published data sets."""
