@@ -5,11 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from waysay.cli.options import GraphFolder, OutputFile, Seed
+from waysay.cli import data_sources
+from waysay.cli.options import GraphFolder, OutFolder, OutputFile, Seed
 from waysay.cli.output import emit, print_table, protect_inputs
 from waysay.errors import WaysayError
 
 app = Typer(help="Check, sample and make data.", no_args_is_help=True)
+app.add_typer(data_sources.app)
 
 
 @app.command()
@@ -94,3 +96,11 @@ def routes(
         )
     sampled = sample_routes(city, count, nodes or DEFAULT_NODES, area, seed)
     emit(map(route_line, track(sampled, "Sampling", count) if output else sampled), output)
+
+
+@app.command()
+def town(out: OutFolder, seed: Seed = 0) -> None:
+    """Generate a small town with panoramas, features and routes."""
+    from waysay.town import make_town
+
+    make_town(out, seed=seed)

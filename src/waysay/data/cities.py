@@ -5,10 +5,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import BaseModel
+from scipy.spatial import KDTree
 
 from waysay.config import parse
 from waysay.data.graphs import read_graph, write_graph
 from waysay.data.json_records import read_objects
+from waysay.data.osm import is_extract
+from waysay.data.osm_places import read_extract_places
 from waysay.data.places import read_places, write_places
 from waysay.data.tables import read_rows, write_rows
 from waysay.errors import WaysayError
@@ -16,6 +19,8 @@ from waysay.files import PathLike, write_lines
 from waysay.records import Place
 from waysay.streets.city import City, Origin
 from waysay.streets.graph import Graph
+
+_NEAR_METRES = 100
 
 
 class _OriginFile(BaseModel):
@@ -37,16 +42,15 @@ def read_city(
     with_places: bool = True,
     need_links: bool = True,
 ) -> City:
-    """Places come from `landmarks` if given, else from the folder's `pois.txt` if it has one."""
+    """Places come from `landmarks` (a `pois.txt` or an extract), else from the folder's own."""
     folder = find_graph(Path(folder))
     graph = read_graph(folder, need_links)
     places: list[Place] = []
     if landmarks is not None:
-        places = read_places(Path(landmarks))
-        if not places:
-            raise WaysayError(f"{landmarks} holds no places.")
+        places = _read_landmarks(Path(landmarks), graph)
     elif with_places and (folder / "pois.txt").exists():
         places = read_places(folder / "pois.txt")
+        _require_nearby(places, graph, folder / "pois.txt")
     names = _read_street_names(folder / "streets.txt", graph)
     return City(graph, places, names, _read_origin(folder / "origin.json"))
 
@@ -62,6 +66,36 @@ def write_city(folder: Path, city: City) -> None:
         write_rows(folder / "streets.txt", (row for row in named if row[1]))
     if city.origin:
         write_lines(folder / "origin.json", [json.dumps(asdict(city.origin), ensure_ascii=False)])
+
+
+def _read_landmarks(path: Path, graph: Graph) -> list[Place]:
+    places = read_extract_places(path, graph) if is_extract(path) else read_places(path)
+    if not places:
+        raise WaysayError(f"{path} holds no places.")
+    _require_nearby(places, graph, path)
+    return places
+
+
+def _require_nearby(places: list[Place], graph: Graph, path: Path) -> None:
+    """An agent would see none of them, and would fail without a word."""
+    north, east = [place.latitude for place in places], [place.longitude for place in places]
+
+    def any_near(latitude: list[float], longitude: list[float]) -> bool:
+        tree = KDTree(graph.project(latitude, longitude))
+        metres, _ = tree.query(graph.position, distance_upper_bound=_NEAR_METRES)
+        return bool(metres.min() < _NEAR_METRES)
+
+    if places and not any_near(north, east):
+        cause = (
+            "Latitude and longitude are swapped: put latitude first."
+            if any_near(east, north)
+            else "Was the file made for another city?"
+        )
+        raise WaysayError(
+            f"{path}: none of its {len(places)} places is within {_NEAR_METRES} m of the graph. "
+            f"The first is at {north[0]:.4f},{east[0]:.4f} and the graph's first node at "
+            f"{graph.latitude[0]:.4f},{graph.longitude[0]:.4f}. {cause}"
+        )
 
 
 def _read_street_names(path: Path, graph: Graph) -> list[str]:

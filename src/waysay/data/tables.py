@@ -1,7 +1,6 @@
 """The comma-separated files of a graph folder, as people and spreadsheets save them."""
 
 import csv
-import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from waysay.errors import WaysayError
 from waysay.files import read_text, replacing
 
+_SEPARATORS = {",": "commas", "\t": "tabs"}
 _HEADER_WORDS = {
     "latitude": "lat",
     "longitude": "lon|lng",
@@ -22,11 +22,11 @@ _HEADER_WORDS = {
 
 
 def read_rows(
-    path: Path, columns: Sequence[str], quoted: bool = True
+    path: Path, columns: Sequence[str], quoted: bool = True, separator: str = ","
 ) -> Iterator[tuple[int, list[str]]]:
     """Line numbers and cells, without blank rows, `#` comments or a header that names `columns`."""
     quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(io.StringIO(read_text(path)), quoting=quoting, skipinitialspace=quoted)
+    reader = csv.reader(_lines(path), delimiter=separator, quoting=quoting, skipinitialspace=quoted)
     first = True
     try:
         for cells in reader:
@@ -34,14 +34,24 @@ def read_rows(
                 continue
             if len(cells) < len(columns):
                 raise WaysayError(
-                    f"{path} line {reader.line_num}: expected {','.join(columns)} separated by "
-                    f"commas, found {','.join(cells)!r:.60}."
+                    f"{path} line {reader.line_num}: expected {', '.join(columns)} separated by "
+                    f"{_SEPARATORS[separator]}, found {separator.join(cells)!r:.60}."
                 )
             if not (first and _is_header(cells, columns)):
                 yield reader.line_num, cells
             first = False
     except csv.Error as error:
         raise WaysayError(f"{path} line {reader.line_num}: {error}.") from None
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """One at a time, since the links of a large graph take hundreds of megabytes as text."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            yield from file
+    except (OSError, UnicodeDecodeError):
+        read_text(path)  # Raises the same fault, explained and with its line.
+        raise
 
 
 def _is_header(cells: list[str], columns: Sequence[str]) -> bool:

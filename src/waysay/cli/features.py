@@ -1,0 +1,5 @@
+"""`waysay features`."""
+
+from typer import Typer
+
+app = Typer()
