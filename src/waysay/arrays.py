@@ -16,6 +16,16 @@ def signed_angle(degrees: ArrayLike) -> Floats:
     return (np.asarray(degrees, dtype=np.float64) + 180) % 360 - 180
 
 
+def without_repeats(path: Ints) -> Ints:
+    """The path with each run of one node reduced to a single visit."""
+    return path[np.append(True, path[1:] != path[:-1])]
+
+
+def rows_by_owner(owners: Ints) -> list[Ints]:
+    """For owner 0, 1, 2 and so on, the rows that it owns, in order."""
+    return np.split(np.argsort(owners, kind="stable"), np.bincount(owners).cumsum()[:-1])
+
+
 def pad_with_last(rows: Sequence[Ints]) -> tuple[Ints, Ints]:
     """Stack rows into a rectangle by repeating each one's last item; also give their lengths."""
     lengths = np.array([len(row) for row in rows])

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -24,6 +24,8 @@ class TrainSettings(Settings):
     epochs: int = Field(default=100, ge=1)
     max_steps: int | None = Field(default=None, ge=1)
     learning_rate: float = Field(default=2.5e-4, gt=0, le=0.1)
+    rates: dict[str, Annotated[float, Field(gt=0, le=0.1)]] = {}
+    """Other learning rates, for the parameters whose names begin with each key."""
     warmup_steps: int = Field(default=0, ge=0)
     decay: Literal["none", "linear"] = "none"
     """`linear` falls to zero at the end of the last epoch."""
@@ -40,6 +42,15 @@ class TrainSettings(Settings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """`auto` is bfloat16 where the hardware multiplies it natively."""
+
+
+class Recipe(Settings):
+    """Everything that decides a run, apart from its data."""
+
+    architecture: str
+    model: dict[str, Any] = {}
+    data: dict[str, Any] = {}
+    train: TrainSettings = TrainSettings()
 
 
 def nearest(name: str, choices: Iterable[str]) -> str:

@@ -8,7 +8,8 @@ import sys
 
 import typer
 
-from waysay.cli import data, score
+from waysay.cli import data, features, models, score
+from waysay.cli.memory import reuse_freed_memory
 from waysay.errors import WaysayError
 
 app = typer.Typer(
@@ -19,7 +20,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(models.app)
 app.add_typer(data.app, name="data")
+app.add_typer(features.app)
 app.add_typer(score.app, name="score")
 
 
@@ -28,6 +31,7 @@ def main() -> None:
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    reuse_freed_memory()
     try:
         app(prog_name="waysay")
     except (WaysayError, OSError) as error:

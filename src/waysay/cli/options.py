@@ -24,5 +24,6 @@ OutputFile = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write here and not to standard output."),
 ]
+Device = Annotated[str, Option(metavar="NAME", help="auto, cpu or cuda.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON and not a table.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same output.")]

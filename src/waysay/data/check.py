@@ -26,7 +26,7 @@ class Statistics:
 
 def statistics(city: City, routes: Sequence[Route]) -> Statistics:
     graph = city.graph
-    junctions = {graph.panoids[node] for node in (graph.degree > 2).nonzero()[0]}
+    junctions = {graph.panoids[node] for node in (graph.degree > 2).nonzero()[0].tolist()}
     passed = fmean(sum(panoid in junctions for panoid in route.panoids) for route in routes)
     return Statistics(
         routes=len(routes),

@@ -13,6 +13,7 @@ from waysay.errors import WaysayError
 from waysay.records import Route
 
 EARTH_RADIUS = 6_371_000.0
+_FURTHEST_METRES = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +112,25 @@ class Graph:
                 f"{where}: panorama {error} is not in this graph. "
                 "Was the file made for another city?"
             ) from None
+
+    def locate(self, place: str) -> int:
+        """The node for a panorama id, or the one nearest to `latitude,longitude`."""
+        if place.strip() in self.index:
+            return self.index[place.strip()]
+        try:
+            latitude, longitude = map(float, place.split(","))
+        except ValueError:
+            raise WaysayError(
+                f"'{place}' is neither a panorama of this graph nor latitude,longitude."
+            ) from None
+        metres = np.linalg.norm(self.position - self.project(latitude, longitude), axis=1)
+        if not metres.min() <= _FURTHEST_METRES:
+            raise WaysayError(
+                f"{place} is {metres.min():.0f} m from the nearest street of this graph. "
+                "Is it latitude first, and in this city?"
+            )
+        # No agent can leave a dead end that it does not already face, so none starts on one.
+        return int(np.where(self.degree < 2, metres + _FURTHEST_METRES, metres).argmin())
 
     def paths_of(self, routes: Sequence[Route]) -> list[Ints]:
         """Each route's nodes, checked to run along links."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from waysay.arrays import Floats, Ints
+from waysay.arrays import Floats, Ints, rows_by_owner, without_repeats
 from waysay.errors import WaysayError
 from waysay.records import Route
 from waysay.streets.moves import Action, Moves
@@ -31,7 +31,7 @@ def teach(moves: Moves, routes: Sequence[Route]) -> list[Lesson]:
     if not routes:
         return []
     graph = moves.graph
-    paths = [path[np.diff(path, prepend=-1) != 0] for path in graph.paths_of(routes)]
+    paths = [without_repeats(path) for path in graph.paths_of(routes)]
     lengths = np.array([len(path) for path in paths])
     nodes, goal = np.concatenate(paths), lengths.cumsum() - 1
     next_link = np.append(graph.links_between(nodes[:-1], nodes[1:]), -1)
@@ -61,8 +61,7 @@ def teach(moves: Moves, routes: Sequence[Route]) -> list[Lesson]:
         )
 
     rows, states, actions = (np.concatenate(column) for column in zip(*steps, strict=True))
-    by_route = np.split(np.argsort(rows, kind="stable"), np.bincount(rows).cumsum()[:-1])
-    return [_lesson(moves, states[taken], actions[taken]) for taken in by_route]
+    return [_lesson(moves, states[taken], actions[taken]) for taken in rows_by_owner(rows)]
 
 
 def _lesson(moves: Moves, states: Ints, actions: Ints) -> Lesson:

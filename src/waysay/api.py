@@ -1,0 +1,79 @@
+"""Training and loading models: what the command line calls, in the same words."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from waysay.errors import WaysayError
+from waysay.files import PathLike
+
+if TYPE_CHECKING:
+    from waysay.training.run import Progress
+
+
+def train(
+    recipe: PathLike,
+    data: PathLike,
+    out: PathLike,
+    *,
+    landmarks: PathLike | None = None,
+    features: PathLike | None = None,
+    overrides: Sequence[str] | Mapping[str, object] = (),
+    init: PathLike | None = None,
+    resume: bool = False,
+) -> "Progress":
+    """Train a recipe on a data folder, into the run folder `out`.
+
+    `init` takes another model's weights and nothing else. `resume` takes everything from `out`,
+    its overrides included, or starts afresh if nothing has been saved there.
+    """
+    import torch
+
+    from waysay.checkpoint import open_checkpoint
+    from waysay.jobs.registry import job_of
+    from waysay.recipes import as_overrides, load_recipe
+    from waysay.training.loop import fit
+    from waysay.training.run import Progress, Run
+
+    run = Run(Path(out))
+    saved = run.saved_progress() if resume else None
+    overrides = [*(saved.overrides if saved else ()), *as_overrides(overrides)]
+    resolved = load_recipe(recipe, overrides)
+    if saved:
+        run.check_same_recipe(saved, resolved)
+    else:
+        run.check_unused()
+
+    start = run.last if saved else init
+    inherited = open_checkpoint(Path(start)) if start else None
+    if inherited and inherited.card.architecture != resolved.architecture:
+        raise WaysayError(
+            f"{start} is a {inherited.card.architecture}, not a {resolved.architecture}."
+        )
+    torch.manual_seed(resolved.train.seed)
+    landmarks, features = (Path(path) if path else None for path in (landmarks, features))
+    task = job_of(resolved.architecture).task(resolved, Path(data), landmarks, features, inherited)
+
+    if saved and saved.fingerprint != task.fingerprint:
+        raise WaysayError(
+            f"{out} was trained on other data. Give it the same data to resume, "
+            "or use --init to start a new run from it."
+        )
+    progress = saved or Progress(recipe=resolved, fingerprint=task.fingerprint)
+    progress.recipe, progress.overrides = resolved, overrides
+    return fit(task, run, progress)
+
+
+def load(model: PathLike, device: str = "auto") -> Any:
+    """A run's best model, a checkpoint folder, or the baseline `forward-only` or `random`."""
+    from waysay.jobs.follow.baselines import BASELINES
+
+    if model in BASELINES:
+        return BASELINES[str(model)]()
+
+    from waysay.checkpoint import open_checkpoint
+    from waysay.jobs.registry import job_of
+    from waysay.tensors import choose_device
+
+    checkpoint = open_checkpoint(Path(model))
+    return job_of(checkpoint.card.architecture).load(checkpoint, choose_device(device))

@@ -1,0 +1,1 @@
+"""The jobs: how each one's data becomes batches, predictions and scores."""

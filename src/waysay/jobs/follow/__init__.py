@@ -1,0 +1,1 @@
+"""Following directions through a city."""

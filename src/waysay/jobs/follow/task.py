@@ -1,0 +1,155 @@
+"""Teaching a navigator: the teacher's lessons for training, rollouts for dev."""
+
+import hashlib
+import logging
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from waysay.arrays import Ints, pad_with_last
+from waysay.checkpoint import Card, Checkpoint
+from waysay.config import Recipe, Settings
+from waysay.data.cities import read_city
+from waysay.data.routes import find_split, read_routes
+from waysay.errors import WaysayError, examples
+from waysay.features import Panoramas
+from waysay.jobs.follow.agent import Outing
+from waysay.jobs.follow.follower import navigate, require_directions, require_pictures
+from waysay.metrics.paths import PathScorer
+from waysay.models import NAVIGATORS
+from waysay.models.layers import within
+from waysay.models.navigators.inputs import IGNORED, Episodes
+from waysay.records import Route, Walk
+from waysay.sights import PanoramaSight, Sight, SightRecord, richest_sight
+from waysay.streets.moves import Action
+from waysay.streets.teacher import Lesson, teach
+from waysay.tensors import device_of, to_device
+from waysay.training.task import shuffled_batches
+
+log = logging.getLogger(__name__)
+
+
+class FollowData(Settings):
+    """The `[data]` table of a navigator's recipe."""
+
+    train: list[str] | str = []
+    """Route files to train on in place of `data/train.json`, relative to the data folder."""
+
+
+class FollowTask:
+    metrics: Collection[str] = ("TC", "SPD", "SED", "CLS", "nDTW", "SDTW")
+    lower_is_better: Collection[str] = ("SPD",)
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        data: Path,
+        landmarks: Path | None,
+        features: Path | None,
+        inherited: Checkpoint | None,
+    ) -> None:
+        city = read_city(data, landmarks)
+        self._train = [
+            route for file in _training_files(recipe, data) for route in read_routes(file)
+        ]
+        self._dev = read_routes(_split(data, "dev"))
+        require_directions([*self._train, *self._dev])
+        self._lessons = teach(city.moves, self._train)
+        self._gold, self._scorer = city.graph.paths_of(self._dev), PathScorer(city.graph)
+        self._outing = Outing(city, self._dev)
+
+        self._sight = richest_sight(city, Panoramas(features) if features else None)
+        if isinstance(self._sight, PanoramaSight):
+            self._sight.require(np.concatenate([lesson.nodes for lesson in self._lessons]))
+        require_pictures(self._sight, self._outing)
+        record = self._sight.record
+        if inherited and inherited.card.inputs != record.model_dump():
+            raise WaysayError(
+                f"{inherited.folder} was trained on {SightRecord(**inherited.card.inputs)}"
+                f", and this run is given {record}. Check --landmarks and --features."
+            )
+
+        architecture = NAVIGATORS[recipe.architecture]
+        texts = [route.text for route in self._train]
+        settings = architecture.Settings(**recipe.model)
+        self.model = architecture.untrained(settings, texts, record.kind, inherited)
+        if inherited:
+            inherited.restore(self.model, growing=self.model.word_tables)
+        self.tokenizer = self.model.reader.tokenizer
+        self.card = Card(
+            job="follow",
+            architecture=recipe.architecture,
+            model=self.model.settings.model_dump(),
+            inputs=record.model_dump(),
+        )
+        self.targets: Ints = np.array([len(lesson.actions) for lesson in self._lessons])
+        self.dev_size, self._batch_size = len(self._dev), recipe.train.batch_size
+        contents = [(r.panoids, r.text, r.heading) for r in (*self._train, *self._dev)]
+        self.fingerprint = hashlib.sha256(ascii(contents).encode()).hexdigest()
+
+    def prepare(self) -> None:
+        log.info(
+            "Training %s on %d routes, with %d for dev. Sight: %s.",
+            *(self.card.architecture, len(self._train), len(self._dev), self._sight.record),
+        )
+        pairs = zip(self._train, self._lessons, strict=True)
+        if blocked := [str(route.id) for route, lesson in pairs if lesson.obstacle]:
+            log.warning(
+                "%d training routes touch a dead end, and are taught as if it were open: %s.",
+                *(len(blocked), examples(blocked)),
+            )
+        self._train_texts, self._dev_texts = map(self._prepared, (self._train, self._dev))
+
+    def _prepared(self, routes: Sequence[Route]) -> list[Tensor]:
+        return self.model.reader.prepare([route.text for route in routes])
+
+    def batches(self, chance: np.random.Generator) -> list[Ints]:
+        return shuffled_batches(chance, len(self._train), self._batch_size)
+
+    def loss(self, model: nn.Module, rows: Ints) -> Tensor:
+        texts, lessons = [self._train_texts[r] for r in rows], [self._lessons[r] for r in rows]
+        batch, actions = to_device(collate(self._sight, texts, lessons), device_of(model))
+        logits = model(batch).flatten(0, 1).float()
+        return nn.functional.cross_entropy(logits, actions.flatten(), reduction="sum")
+
+    def predict(self, rows: Ints) -> list[Walk]:
+        return navigate(self.model, self._sight, self._outing, self._dev_texts, rows)
+
+    def score(self, predictions: Sequence[Walk]) -> dict[str, float]:
+        graph = self._outing.city.graph
+        walked = [graph.nodes_of(walk.panoids, walk.where) for walk in predictions]
+        values = self._scorer.compare(walked, self._gold)
+        return {n: float(values[n].mean()) * (1 if n == "SPD" else 100) for n in self.metrics}
+
+
+def collate(
+    sight: Sight, texts: list[Tensor], lessons: Sequence[Lesson]
+) -> tuple[Episodes, Tensor]:
+    """The lessons as one batch, and the teacher's actions with the padding marked."""
+    nodes = np.concatenate([lesson.nodes for lesson in lessons])
+    headings = np.concatenate([lesson.headings for lesson in lessons])
+    _, distinct, index = np.unique(nodes + 1j * headings, return_index=True, return_inverse=True)
+    views = sight.observe(nodes[distinct], headings[distinct])
+
+    actions, lengths = map(torch.from_numpy, pad_with_last([lesson.actions for lesson in lessons]))
+    live = within(lengths, actions.shape[1])
+    view_index = torch.zeros_like(actions).masked_scatter(live, torch.from_numpy(index))
+    previous = nn.functional.pad(actions[:, :-1], (1, 0), value=Action.STOP)
+    tensors = {name: torch.from_numpy(array) for name, array in views.items()}
+    return Episodes(texts, tensors, view_index, previous, lengths), actions.where(live, IGNORED)
+
+
+def _training_files(recipe: Recipe, data: Path) -> list[Path]:
+    names = FollowData(**recipe.data).train
+    files = [data / name for name in ([names] if isinstance(names, str) else names)]
+    return files or [_split(data, "train")]
+
+
+def _split(data: Path, name: str) -> Path:
+    file = find_split(data, name)
+    if file is None:
+        raise WaysayError(f"{data / 'data' / name}.json is missing. Training needs train and dev.")
+    return file

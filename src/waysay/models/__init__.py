@@ -1,0 +1,18 @@
+"""Every architecture, by the name that recipes use.
+
+A model is a plain module with `forward(batch)`, `start(batch) -> (memory, state)` and
+`step(memory, state, inputs) -> (logits, state)`. Stepping through the gold sequence gives the
+logits of `forward`, alone or in any batch. Memory and state have one example in each row.
+"""
+
+from waysay.models.navigators.ga import GatedAttention
+from waysay.models.navigators.rconcat import Rconcat
+from waysay.models.navigators.vln_transformer import VlnTransformer
+
+Navigator = Rconcat | GatedAttention | VlnTransformer
+
+NAVIGATORS: dict[str, type[Navigator]] = {
+    "rconcat": Rconcat,
+    "ga": GatedAttention,
+    "vln-transformer": VlnTransformer,
+}

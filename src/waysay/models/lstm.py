@@ -1,0 +1,34 @@
+"""Running an LSTM over a padded batch without paying for the padding."""
+
+import torch
+from torch import Tensor, nn
+
+_SHRINK = 0.8
+
+
+def run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
+    """(batch, steps, size) in and out, from a zero state. Outputs past a length mean nothing.
+
+    Time is cut into a few stretches, each run on the examples that reach it. PyTorch's packed
+    sequences would do, but on a CPU their backward pass takes time quadratic in the length.
+    """
+    ordered, order = lengths.sort(descending=True, stable=True)
+    stretches = _stretches(ordered.tolist(), inputs.shape[1])
+    pieces = inputs.index_select(0, order).transpose(0, 1).split([steps for steps, _ in stretches])
+    outputs, state = [], None
+    for piece, (_, rows) in zip(pieces, stretches, strict=True):
+        output, state = lstm(piece[:, :rows], state and (state[0][:, :rows], state[1][:, :rows]))
+        outputs.append(nn.functional.pad(output, (0, 0, 0, len(lengths) - rows)))
+    return torch.cat(outputs).transpose(0, 1).index_select(0, order.argsort())
+
+
+def _stretches(lengths: list[int], steps: int) -> list[tuple[int, int]]:
+    """(steps, examples) for each stretch, given the lengths from longest to shortest."""
+    stretches, done = [], 0
+    while done < lengths[0]:
+        rows = sum(length > done for length in lengths)
+        last = lengths[int(rows * _SHRINK)]
+        end = steps if last == lengths[0] else last
+        stretches.append((end - done, rows))
+        done = end
+    return stretches

@@ -1,0 +1,59 @@
+"""Nested tensors, and the device that they live on."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from waysay.errors import WaysayError
+
+Tree = TypeVar("Tree")
+
+
+def map_tensors(function: Callable[[Tensor], Tensor], tree: Tree) -> Tree:
+    """Apply `function` to every tensor or array inside tuples, lists and dicts."""
+    mapped: Any = tree
+    if isinstance(tree, Tensor | np.ndarray):
+        mapped = function(torch.as_tensor(tree))
+    elif isinstance(tree, dict):
+        mapped = {key: map_tensors(function, item) for key, item in tree.items()}
+    elif isinstance(tree, tuple | list):
+        items = [map_tensors(function, item) for item in tree]
+        mapped = getattr(tree, "_make", type(tree))(items)
+    return mapped
+
+
+def select_rows(tree: Tree, rows: Tensor) -> Tree:
+    """Keep, repeat or reorder the examples of a model's memory or state."""
+    return map_tensors(lambda tensor: tensor.index_select(0, rows), tree)
+
+
+def to_device(tree: Any, device: torch.device) -> Any:
+    return map_tensors(lambda tensor: tensor.to(device), tree)
+
+
+def device_of(model: nn.Module) -> torch.device:
+    return next(model.parameters()).device
+
+
+def choose_device(name: str) -> torch.device:
+    if name.startswith("cuda") and not torch.cuda.is_available():
+        raise WaysayError("The device is 'cuda', but PyTorch finds no GPU here.")
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    return torch.device(name)
+
+
+@contextmanager
+def predicting(model: nn.Module) -> Iterator[None]:
+    """No dropout and no gradients inside; the model is left as it was found."""
+    was_training = model.training
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        model.train(was_training)

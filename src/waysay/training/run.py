@@ -1,0 +1,108 @@
+"""A run's folder: `best/`, `last/`, the resolved recipe, the log, and what resuming needs."""
+
+import json
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+from torch import Tensor
+
+from waysay.checkpoint import read_tensors, save_checkpoint, write_tensors
+from waysay.config import Recipe
+from waysay.errors import WaysayError
+from waysay.files import write_lines
+from waysay.training.task import Task
+
+_MAY_CHANGE_ON_RESUME = {"epochs", "max_steps", "patience", "save_minutes", "device", "precision"}
+
+
+class Progress(BaseModel):
+    """Where a run stands. Random state follows from the seed and the step, so none is saved."""
+
+    recipe: Recipe
+    fingerprint: str
+    overrides: list[str] = []
+    step: int = 0
+    epoch: int = 0
+    batch: int = 0
+    """Steps already taken in this epoch."""
+    loss: float = 0.0
+    targets: int = 0
+    """The loss and the targets summed since the last evaluation."""
+    seconds: float = 0.0
+    best: float | None = None
+    evaluations_since_best: int = 0
+    history: list[dict[str, Any]] = []
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.best, self.last = folder, folder / "best", folder / "last"
+        self._resume_file = folder / "resume.safetensors"
+        self._lock_file = folder / ".lock"
+
+    def check_unused(self) -> None:
+        if self._resume_file.exists() or self.best.exists() or self.last.exists():
+            raise WaysayError(
+                f"{self.folder} already holds a run. Add --resume to go on with it, "
+                "or choose another folder."
+            )
+        is_ours = self._lock_file.exists() or (self.folder / "recipe.json").exists()
+        if self.folder.exists() and not is_ours and any(self.folder.iterdir()):
+            raise WaysayError(f"{self.folder} already holds other files. Choose another folder.")
+
+    @contextmanager
+    def claimed(self, recipe: Recipe) -> Iterator[None]:
+        """Keep other runs out of the folder, and clear away what a killed one half wrote."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self._lock_file).acquire(blocking=False)
+        except Timeout:
+            raise WaysayError(f"Another run is training in {self.folder} right now.") from None
+        with held:
+            for leftover in list(self.folder.glob("**/.*.partial")):
+                shutil.rmtree(leftover, ignore_errors=True)
+                leftover.unlink(missing_ok=True)
+            write_lines(self.folder / "recipe.json", [recipe.model_dump_json(indent=2)])
+            yield
+
+    def saved_progress(self) -> Progress | None:
+        if not self._resume_file.exists():
+            return None
+        return Progress.model_validate_json(read_tensors(self._resume_file)[1])
+
+    def saved_tensors(self) -> dict[str, Tensor]:
+        return read_tensors(self._resume_file)[0]
+
+    def save(
+        self, task: Task, progress: Progress, state: Mapping[str, Tensor], is_best: bool
+    ) -> None:
+        """`state` holds the weights again, so that one rename moves all that resuming reads."""
+        save_checkpoint(self.last, task.card, task.tokenizer, task.model)
+        if is_best:
+            save_checkpoint(self.best, task.card, task.tokenizer, task.model, twin=self.last)
+        write_tensors(self._resume_file, state, progress.model_dump_json())
+        write_lines(self.folder / "log.jsonl", map(json.dumps, progress.history))
+
+    def check_same_recipe(self, saved: Progress, recipe: Recipe) -> None:
+        """A resumed run may change its limits and its hardware, and nothing else."""
+        before, after = (_flatten(each.model_dump()) for each in (saved.recipe, recipe))
+        for key in sorted(before.keys() | after.keys()):
+            may_change = key.removeprefix("train.") in _MAY_CHANGE_ON_RESUME
+            if before.get(key) != after.get(key) and not may_change:
+                raise WaysayError(
+                    f"{self.folder} was trained with {key} = {before.get(key)!r}, and cannot "
+                    f"resume with {after.get(key)!r}. Use --init to start a new run from it."
+                )
+
+
+def _flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in values.items():
+        nested = isinstance(value, dict)
+        flat |= _flatten(value, f"{prefix}{key}.") if nested else {prefix + key: value}
+    return flat
