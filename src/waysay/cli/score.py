@@ -24,3 +24,37 @@ def walks(
     from waysay.scoring import score_walks
 
     print_scores(dict(zip(map(str, files), score_walks(files, gold, graph), strict=True)), as_json)
+
+
+@app.command()
+def text(
+    files: Annotated[
+        list[Path], Argument(metavar="HYP...", help="One sentence a line, raw or tokenised.")
+    ],
+    references: Annotated[
+        list[Path], Option("--ref", metavar="FILE", help="References. Repeat it for each set.")
+    ],
+    lang: Annotated[
+        str | None,
+        Option(metavar="L", help="A two-letter code.  [default: the references' suffix]"),
+    ] = None,
+    metrics: Annotated[
+        list[str] | None,
+        Option(
+            "--metric",
+            "-m",
+            metavar="NAME",
+            help="BLEU, sacreBLEU, chrF, METEOR or repeats. Repeat it for each.  [default: all]",
+        ),
+    ] = None,
+    meteor: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="A Meteor 1.5 folder, for paraphrases in other languages."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score translations against references. Later files are tested against the first."""
+    from waysay.scoring import score_text
+
+    scores = score_text(files, references, lang, metrics or (), meteor)
+    print_scores(dict(zip(map(str, files), scores, strict=True)), as_json)

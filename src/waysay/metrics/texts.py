@@ -1,0 +1,116 @@
+"""How close translations are to their references, by every text metric."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+
+from waysay.errors import WaysayError
+from waysay.metrics import meteor
+from waysay.metrics.bleu import multi30k_bleu, sacre_bleu
+from waysay.metrics.chrf import chrf
+from waysay.metrics.corpus import Corpus, Tokens
+from waysay.metrics.measure import Measure
+from waysay.metrics.repeats import repeats_in
+from waysay.text.moses import corpus_tokens, is_cased, is_tokenised
+
+METRICS = ("BLEU", "sacreBLEU", "chrF", "METEOR", "repeats")
+_ON_RAW_TEXT = {"sacreBLEU": sacre_bleu, "chrF": chrf}
+
+log = logging.getLogger(__name__)
+
+
+class TextScorer:
+    """`references` holds the lines of each file of references, by the file's name.
+
+    Without `metrics`, every metric that can be computed here is.
+    """
+
+    def __init__(
+        self,
+        references: dict[str, list[str]],
+        lang: str,
+        metrics: Sequence[str] = (),
+        meteor_folder: Path | None = None,
+    ) -> None:
+        self._references, self._lang = references, lang
+        self._metrics = _named(metrics) if metrics else _available(lang)
+        if "METEOR" in self._metrics:
+            self._tables = meteor.Tables(lang, meteor_folder)
+            if "paraphrase" not in self._tables.matchers:
+                log.warning(
+                    "METEOR has no paraphrases for '%s', so it is not comparable with published "
+                    "figures. To add them, name a full Meteor 1.5 folder with --meteor.",
+                    lang,
+                )
+        for name, lines in references.items():
+            if not any(line.strip() for line in lines):
+                raise WaysayError(f"{name}: there is no text in it. Is it the right file?")
+            self.check(lines, name)
+
+    def check(self, lines: Sequence[str], name: str) -> None:
+        first, expected = next(iter(self._references.items()))
+        if len(lines) != len(expected):
+            raise WaysayError(
+                f"{name} has {len(lines)} lines but {first} has {len(expected)}. Each file needs "
+                "one line for each sentence, blank if there is nothing to say, and in one order."
+            )
+
+    def measure(self, hypotheses: list[str], name: str) -> list[Measure]:
+        """The chosen metrics, with a row for each line. `name` is for messages."""
+        self.check(hypotheses, name)
+        tokens = cache(lambda: corpus_tokens(hypotheses, self._lang))
+        corpus = cache(lambda: Corpus.of_tokens([tokens(), *self._reference_tokens]))
+        on_raw_text = self._on_raw_text(hypotheses, name)
+        on_tokens: dict[str, Callable[[], Measure]] = {
+            "BLEU": lambda: multi30k_bleu(corpus(), self._lang),
+            "METEOR": lambda: meteor.meteor(corpus(), self._tables),
+            "repeats": lambda: repeats_in(tokens()),
+        }
+        return [on_raw_text.get(metric) or on_tokens[metric]() for metric in self._metrics]
+
+    def _on_raw_text(self, hypotheses: list[str], name: str) -> dict[str, Measure]:
+        metrics = [metric for metric in self._metrics if metric in _ON_RAW_TEXT]
+        if not metrics:
+            return {}
+        files = [hypotheses, *self._references.values()]
+        named = zip([name, *self._references], files, strict=True)
+        if tokenised := next((name for name, lines in named if is_tokenised(lines)), None):
+            log.warning("%s is tokenised, so %s has no %s.", tokenised, name, " or ".join(metrics))
+            # With no reference to compare with, a metric's rows keep their shape and mean nothing.
+            files = [[""] * len(hypotheses)] * len(files)
+        elif len(set(map(is_cased, files))) > 1:
+            log.warning(
+                "Of %s and its references, only some have capitals. That lowers %s.",
+                name,
+                " and ".join(metrics),
+            )
+        return {metric: _ON_RAW_TEXT[metric](files) for metric in metrics}
+
+    @cached_property
+    def _reference_tokens(self) -> list[Tokens]:
+        return [corpus_tokens(lines, self._lang) for lines in self._references.values()]
+
+
+def in_fixed_order(systems: list[list[Measure]], files: Sequence[list[str]]) -> list[list[Measure]]:
+    """The same measures, with lines sorted by their text so that intervals ignore line order."""
+    lines = list(zip(*files, strict=True))
+    order = np.array(sorted(range(len(lines)), key=lines.__getitem__))
+    return [[replace(one, rows=one.rows[order]) for one in measures] for measures in systems]
+
+
+def _named(metrics: Sequence[str]) -> list[str]:
+    wanted = {metric.lower(): metric for metric in metrics}
+    chosen = [metric for metric in METRICS if wanted.pop(metric.lower(), None)]
+    for unknown in wanted.values():
+        raise WaysayError(f"There is no metric '{unknown}'. Choose from {', '.join(METRICS)}.")
+    return chosen
+
+
+def _available(lang: str) -> list[str]:
+    if reason := meteor.why_unavailable(lang):
+        log.warning("METEOR is left out: %s", reason)
+    return [metric for metric in METRICS if not (reason and metric == "METEOR")]
