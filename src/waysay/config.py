@@ -21,15 +21,23 @@ class TrainSettings(Settings):
     seed: int = Field(default=10, ge=0, lt=2**32)
     batch_size: int = Field(default=64, ge=1)
     """Examples in one step, over all processes together."""
+    batch_tokens: int | None = Field(default=None, ge=1)
+    """For text, fills each batch to this many tokens on the longer side, in place of `batch_size`."""
     epochs: int = Field(default=100, ge=1)
     max_steps: int | None = Field(default=None, ge=1)
     learning_rate: float = Field(default=2.5e-4, gt=0, le=0.1)
+    optimizer: Literal["adam", "muon"] = "adam"
+    """`muon` is Muon for the hidden linear layers and Adam for the rest."""
+    beta2: float = Field(default=0.999, gt=0, lt=1)
     rates: dict[str, Annotated[float, Field(gt=0, le=0.1)]] = {}
     """Other learning rates, for the parameters whose names begin with each key."""
     warmup_steps: int = Field(default=0, ge=0)
     decay: Literal["none", "linear"] = "none"
     """`linear` falls to zero at the end of the last epoch."""
     weight_decay: float = Field(default=0.0, ge=0, le=1)
+    """Decoupled, as in AdamW, and on matrices only."""
+    l2: float = Field(default=0.0, ge=0, le=1)
+    """This times the sum of all squared weights is added to the loss."""
     clip_norm: float | None = Field(default=None, gt=0)
     select: str = "TC"
     """The dev metric that chooses `best/` and ends the run."""

@@ -12,7 +12,9 @@ from waysay.config import Recipe, Settings, nearest
 from waysay.errors import WaysayError
 from waysay.jobs.follow.follower import Follower
 from waysay.jobs.follow.task import FollowData, FollowTask
-from waysay.models import NAVIGATORS
+from waysay.jobs.translate.task import TranslateData, TranslateTask
+from waysay.jobs.translate.translator import Translator
+from waysay.models import NAVIGATORS, TRANSLATORS
 from waysay.training.task import Task
 
 
@@ -25,7 +27,10 @@ class Job:
     load: Callable[[Checkpoint, torch.device], Any]
 
 
-JOBS = {"follow": Job(NAVIGATORS, FollowData, FollowTask, Follower)}
+JOBS = {
+    "follow": Job(NAVIGATORS, FollowData, FollowTask, Follower),
+    "translate": Job(TRANSLATORS, TranslateData, TranslateTask, Translator),
+}
 
 
 def job_of(architecture: str) -> Job:

@@ -8,6 +8,9 @@ logits of `forward`, alone or in any batch. Memory and state have one example in
 from waysay.models.navigators.ga import GatedAttention
 from waysay.models.navigators.rconcat import Rconcat
 from waysay.models.navigators.vln_transformer import VlnTransformer
+from waysay.models.translators.aligned_rnn import AlignedRnn
+from waysay.models.translators.language_models import LanguageModels
+from waysay.models.translators.transformer import Transformer
 
 Navigator = Rconcat | GatedAttention | VlnTransformer
 
@@ -15,4 +18,12 @@ NAVIGATORS: dict[str, type[Navigator]] = {
     "rconcat": Rconcat,
     "ga": GatedAttention,
     "vln-transformer": VlnTransformer,
+}
+
+Generator = Transformer | AlignedRnn | LanguageModels
+
+TRANSLATORS: dict[str, type[Generator]] = {
+    "transformer": Transformer,
+    "aligned-rnn": AlignedRnn,
+    "language-models": LanguageModels,
 }

@@ -1,14 +1,11 @@
 """Pieces of Transformers that serve both the parallel pass and stepping."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
-Attend = Callable[[Tensor], Tensor]
-"""From each token's projected query, key and value (tokens, 3 x width) to what it attends to."""
 
 
 def dropout(x: Tensor, rate: float) -> Tensor:
@@ -95,3 +92,32 @@ class KeyValues(NamedTuple):
 
     def contents(self) -> tuple[Tensor, Tensor]:
         return self.store[:, 0, :, : self.length], self.store[:, 1, :, : self.length]
+
+
+class SelfAttention:
+    """One pass of some tokens through a model's layers, called once by each layer in turn.
+
+    Given `earlier` caches (none yet, to begin), the tokens attend to those too, and `caches` ends
+    up holding both. Without, this is the parallel pass and nothing is kept.
+    """
+
+    def __init__(
+        self,
+        packing: Packing,
+        heads: int,
+        mask: Tensor | None,
+        rate: float = 0.0,
+        earlier: Sequence[KeyValues] | None = None,
+    ) -> None:
+        self.packing, self._heads, self._mask, self._rate = packing, heads, mask, rate
+        self._earlier, self.caches = earlier, list[KeyValues]()
+
+    def __call__(self, projected: Tensor) -> Tensor:
+        """From each token's query, key and value (tokens, 3 x width) to what it attends to."""
+        query, key, value = split_heads(self.packing.pad(projected), 3, self._heads)
+        if self._earlier:
+            self.caches.append(self._earlier[len(self.caches)].extended(key, value))
+            key, value = self.caches[-1].contents()
+        elif self._earlier is not None:
+            self.caches.append(KeyValues.of(key, value))
+        return self.packing.pack(join_heads(attention(query, key, value, self._mask, self._rate)))

@@ -22,6 +22,12 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
     return torch.cat(outputs).transpose(0, 1).index_select(0, order.argsort())
 
 
+def lstm_step(lstm: nn.LSTM, x: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+    """One step. The input, and the hidden and cell states, are each (batch, size)."""
+    _, (hidden, cell) = lstm(x[None], (state[0][None], state[1][None]))
+    return hidden[0], cell[0]
+
+
 def _stretches(lengths: list[int], steps: int) -> list[tuple[int, int]]:
     """(steps, examples) for each stretch, given the lengths from longest to shortest."""
     stretches, done = [], 0

@@ -6,6 +6,8 @@ _STOP = re.compile(r"(?:\.(?!\d)[\s\"')\u201d\u2019]*)+")
 # "past St. Mark's" holds a title, but "onto 38th St. Turn left" ends with a street.
 _TITLE = re.compile(r"(?:^|\s[a-z]\S*\s+)(?:St|Dr|Mr|Mrs|Ms|Mt)$")
 _OPENERS = re.compile(r"[A-Z][a-z]*\s+(?:St|Dr|Mr|Mrs|Ms|Mt)$")
+_PROSE_BREAK = re.compile(r"(?:(?<=[.!?])|(?<=[.!?][\"\u201c\u201d]))\s+")
+_ABBREVIATION = re.compile(r"(?:(?:\w\.)+|\d+\.|(?:St|Dr|Mr|Mrs|Ms|Mt|Prof|vs|bzw|ca|Nr)\.)")
 
 
 def split_sentences(text: str) -> list[str]:
@@ -17,3 +19,16 @@ def split_sentences(text: str) -> list[str]:
             sentences.append(text[start : stop.end()])
             start = stop.end()
     return [*sentences, text[start:]] if text[start:].strip() else sentences
+
+
+def split_prose(text: str) -> list[str]:
+    """Sentences of cased prose. More cautious than `split_sentences`: "a U.S. flag" is whole."""
+    pieces = _PROSE_BREAK.split(text.strip())
+    sentences = pieces[:1]
+    for piece in pieces[1:]:
+        last_word = sentences[-1].rsplit(maxsplit=1)[-1]
+        if piece.lstrip("\"'\u201c\u201e")[:1].isupper() and not _ABBREVIATION.fullmatch(last_word):
+            sentences.append(piece)
+        else:
+            sentences[-1] += f" {piece}"
+    return sentences

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
+from torch.optim import AdamW
 
 from waysay.config import TrainSettings
 from waysay.errors import WaysayError
+from waysay.training.muon import Muon, hidden_matrices
 
 
 class Updater:
@@ -20,19 +22,19 @@ class Updater:
             if not any(name.startswith(prefix) for name, _ in model.named_parameters()):
                 raise WaysayError(f"'train.rates': no parameter's name begins with '{prefix}'.")
 
-        groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+        hidden = set(hidden_matrices(model)) if settings.optimizer == "muon" else set()
+        groups: dict[tuple[bool, float, float], list[nn.Parameter]] = {}
         for name, parameter in named.items():
             prefix = max(filter(name.startswith, settings.rates), key=len, default="")
             rate = settings.rates.get(prefix, settings.learning_rate)
             decay = settings.weight_decay if parameter.ndim > 1 else 0.0
-            groups.setdefault((rate, decay), []).append(parameter)
-        self._optimizer = torch.optim.AdamW(
-            [
-                {"params": members, "peak": rate, "weight_decay": decay}
-                for (rate, decay), members in groups.items()
-            ],
-            fused=True,
-        )
+            groups.setdefault((parameter in hidden, rate, decay), []).append(parameter)
+        self._optimizers = [
+            Muon(members, rate, decay)
+            if is_hidden
+            else AdamW(members, rate, (0.9, settings.beta2), weight_decay=decay, fused=True)
+            for (is_hidden, rate, decay), members in groups.items()
+        ]
 
     def clip(self) -> float:
         """Clip the gradients if the recipe says so, and give their norm before that."""
@@ -47,16 +49,19 @@ class Updater:
         scale = min(1.0, (step + 1) / (self._settings.warmup_steps + 1))
         if self._settings.decay == "linear":
             scale *= 1 - done
-        for group in self._optimizer.param_groups:
-            group["lr"] = group["peak"] * scale
-        self._optimizer.step()
-        self._optimizer.zero_grad()
+        for optimizer in self._optimizers:
+            (group,) = optimizer.param_groups
+            group["lr"] = optimizer.defaults["lr"] * scale
+            for parameter in group["params"] if self._settings.l2 else ():
+                parameter.grad.add_(parameter.detach(), alpha=2 * self._settings.l2)
+            optimizer.step()
+            optimizer.zero_grad()
 
     def state(self) -> dict[str, Tensor]:
         return {
             f"{key}/{name}": value
             for name, parameter in self._parameters.items()
-            for key, value in self._optimizer.state.get(parameter, {}).items()
+            for key, value in self._state_of(parameter).items()
         }
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
@@ -65,4 +70,8 @@ class Updater:
             parameter = self._parameters[name]
             # The fused kernel takes the state to be laid out in memory as the parameter is.
             like = torch.empty_like(parameter) if value.shape == parameter.shape else value.clone()
-            self._optimizer.state[parameter][key] = like.copy_(value).to(parameter.device)
+            self._state_of(parameter)[key] = like.copy_(value).to(parameter.device)
+
+    def _state_of(self, parameter: nn.Parameter) -> dict[str, Tensor]:
+        owners = (o for o in self._optimizers if parameter in set(o.param_groups[0]["params"]))
+        return next(owners).state[parameter]

@@ -1,5 +1,6 @@
 """What a job hands to the training loop."""
 
+import hashlib
 from collections.abc import Collection, Sequence
 from typing import Any, Protocol
 
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 
 from waysay.arrays import Ints
 from waysay.checkpoint import Card
+from waysay.config import TrainSettings
 
 
 class Task(Protocol):
@@ -45,3 +47,23 @@ class Task(Protocol):
 
 def shuffled_batches(chance: np.random.Generator, examples: int, size: int) -> list[Ints]:
     return np.split(chance.permutation(examples), range(size, examples, size))
+
+
+def sorted_batches(
+    chance: np.random.Generator, lengths: Ints, settings: TrainSettings
+) -> list[Ints]:
+    """Batches of like length, which pad little, in random order."""
+    # A little noise keeps a batch from holding one length only, which would teach when to end.
+    order = np.argsort(lengths + chance.uniform(0, 3, len(lengths)))
+    if settings.batch_tokens:
+        totals = lengths[order].cumsum()
+        count = -(-totals[-1] // settings.batch_tokens)
+        edges = np.unique(np.searchsorted(totals, np.arange(1, count) * totals[-1] / count))
+    else:
+        edges = np.arange(settings.batch_size, len(order), settings.batch_size)
+    batches = [batch for batch in np.split(order, edges) if len(batch)]
+    return [batches[number] for number in chance.permutation(len(batches))]
+
+
+def fingerprint_of(data: object) -> str:
+    return hashlib.sha256(ascii(data).encode()).hexdigest()

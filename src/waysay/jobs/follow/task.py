@@ -1,6 +1,5 @@
 """Teaching a navigator: the teacher's lessons for training, rollouts for dev."""
 
-import hashlib
 import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -27,7 +26,7 @@ from waysay.sights import PanoramaSight, Sight, SightRecord, richest_sight
 from waysay.streets.moves import Action
 from waysay.streets.teacher import Lesson, teach
 from waysay.tensors import device_of, to_device
-from waysay.training.task import shuffled_batches
+from waysay.training.task import fingerprint_of, shuffled_batches
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +87,7 @@ class FollowTask:
         self.targets: Ints = np.array([len(lesson.actions) for lesson in self._lessons])
         self.dev_size, self._batch_size = len(self._dev), recipe.train.batch_size
         contents = [(r.panoids, r.text, r.heading) for r in (*self._train, *self._dev)]
-        self.fingerprint = hashlib.sha256(ascii(contents).encode()).hexdigest()
+        self.fingerprint = fingerprint_of(contents)
 
     def prepare(self) -> None:
         log.info(

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from waysay.checkpoint import Checkpoint
 from waysay.config import Settings
-from waysay.models.lstm import run_lstm
+from waysay.models.lstm import lstm_step, run_lstm
 from waysay.models.navigators.inputs import Episodes, Step
 from waysay.sights import SightKind
 from waysay.streets.city import BENCHMARK_ACTIONS
@@ -93,9 +93,9 @@ class RecurrentAgent(nn.Module):
 
     def step(self, text: Tensor, state: State, inputs: Step) -> tuple[Tensor, State]:
         fused = self.fuse(text, inputs.seen, inputs.previous)
-        _, (hidden, cell) = self.lstm(fused[None], (state[0][None], state[1][None]))
+        state = lstm_step(self.lstm, fused, state)
         number = torch.full_like(inputs.previous, inputs.number)
-        return self._logits(hidden[0], number), (hidden[0], cell[0])
+        return self._logits(state[0], number), state
 
     def _logits(self, hidden: Tensor, number: Tensor) -> Tensor:
         time = self.steps(number.clamp(max=self.settings.steps - 1))

@@ -16,8 +16,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from waysay.checkpoint import Checkpoint
 from waysay.config import Settings
-from waysay.models import layers
-from waysay.models.layers import Attend, Dropout, KeyValues, Packing
+from waysay.models.layers import Dropout, KeyValues, Packing, SelfAttention, within
 from waysay.models.navigators.bert_reader import BertReader, pretrained_bert
 from waysay.models.navigators.inputs import Episodes, Step
 from waysay.models.navigators.views import RCONCAT_CONVOLUTIONS, view_encoder
@@ -68,7 +67,7 @@ class Block(nn.Module):
         self.first_norm, self.second_norm = (nn.LayerNorm(width, eps=1e-12) for _ in range(2))
         self.dropout = Dropout(settings.dropout)
 
-    def forward(self, x: Tensor, attend: Attend) -> Tensor:
+    def forward(self, x: Tensor, attend: SelfAttention) -> Tensor:
         x = self.first_norm(x + self.dropout(self.output(attend(self.projections(x)))))
         return self.second_norm(x + self.dropout(self.feed_forward(x)))
 
@@ -116,23 +115,22 @@ class VlnTransformer(nn.Module):
         seen = nn.functional.embedding(batch.view_index, self.see(batch.views))
         count, steps = sentences.shape[1], seen.shape[1]
         tokens = torch.cat([sentences, self._placed(seen, _VIEW)], dim=1)
-        present = torch.cat([has_sentence, layers.within(batch.lengths, steps)], dim=1)
+        present = torch.cat([has_sentence, within(batch.lengths, steps)], dim=1)
         order = torch.arange(count + steps, device=present.device).clamp(min=count - 1)
         mask = present[:, None, None, :] & (order[None, :] <= order[:, None])
-        outputs = self._encode(tokens, present, mask)
+        outputs, _ = self._encode(tokens, present, mask)
         from_text = self._votes(outputs[:, :count], _TEXT).sum(dim=1, keepdim=True)
         return self.head_bias + from_text + self._votes(outputs[:, count:], _VIEW).cumsum(dim=1)
 
     def start(self, texts: list[Tensor]) -> tuple[Tensor, State]:
         sentences, present = self._sentences(texts)
-        caches: list[KeyValues] = []
-        outputs = self._encode(sentences, present, present[:, None, None, :], caches)
+        outputs, caches = self._encode(sentences, present, present[:, None, None], earlier=[])
         return present, State(caches, self.head_bias + self._votes(outputs, _TEXT).sum(dim=1))
 
     def step(self, has_sentence: Tensor, state: State, inputs: Step) -> tuple[Tensor, State]:
         visible = nn.functional.pad(has_sentence, (0, inputs.number + 1), value=True)
-        token, caches = self._placed(inputs.seen[:, None], _VIEW, inputs.number), list(state.caches)
-        output = self._encode(token, visible[:, -1:], visible[:, None, None, :], caches)
+        token = self._placed(inputs.seen[:, None], _VIEW, inputs.number)
+        output, caches = self._encode(token, visible[:, -1:], visible[:, None, None], state.caches)
         logits = state.logits + self._votes(output, _VIEW, inputs.number)[:, 0]
         return logits, State(caches, logits)
 
@@ -140,7 +138,7 @@ class VlnTransformer(nn.Module):
         means = self.reader(texts)
         counts = torch.tensor([len(each) for each in means], device=means[0].device)
         sentences = self.sentence(pad_sequence(means, batch_first=True))  # Equation 8
-        return self._placed(sentences, _TEXT), layers.within(counts, sentences.shape[1])
+        return self._placed(sentences, _TEXT), within(counts, sentences.shape[1])
 
     def _slots(self, x: Tensor, first: int) -> Tensor:
         numbers = torch.arange(first, first + x.shape[1], device=x.device)
@@ -151,26 +149,15 @@ class VlnTransformer(nn.Module):
         return x + self.segments[segment] + self.positions[self._slots(x, first)]
 
     def _encode(
-        self, tokens: Tensor, present: Tensor, mask: Tensor, caches: list[KeyValues] | None = None
-    ) -> Tensor:
-        """The cross-modal encoder. Given `caches`, it attends to them too and extends them."""
-        packing, earlier = Packing(present), iter(list(caches or ()))
-        if caches is not None:
-            caches.clear()
-
-        def attend(projected: Tensor) -> Tensor:
-            query, key, value = layers.split_heads(packing.pad(projected), 3, self.settings.heads)
-            if caches is not None:
-                cache = next(earlier, None)
-                caches.append(cache.extended(key, value) if cache else KeyValues.of(key, value))
-                key, value = caches[-1].contents()
-            mixed = layers.attention(query, key, value, mask, self.dropout.rate)
-            return packing.pack(layers.join_heads(mixed))
-
+        self, tokens: Tensor, present: Tensor, mask: Tensor, earlier: list[KeyValues] | None = None
+    ) -> tuple[Tensor, list[KeyValues]]:
+        """The cross-modal encoder. Its outputs are zero at padding."""
+        packing = Packing(present)
+        attend = SelfAttention(packing, self.settings.heads, mask, self.dropout.rate, earlier)
         x = self.dropout(self.norm(packing.pack(tokens)))
         for block in self.blocks:
             x = block(x, attend)
-        return packing.pad(self.dropout(x))
+        return packing.pad(self.dropout(x)), attend.caches
 
     def _votes(self, outputs: Tensor, segment: int, first: int = 0) -> Tensor:
         """Equations 9 and 10: a linear map of a concatenation is a sum of one map for each slot."""

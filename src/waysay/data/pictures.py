@@ -1,0 +1,122 @@
+"""Which picture features go with which line of text."""
+
+import logging
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from waysay.arrays import Bools, Floats, Ints
+from waysay.data.lines import read_lines
+from waysay.data.parallel import SPLIT_NAMES, find_picture_list, split_of
+from waysay.errors import WaysayError, examples
+from waysay.features import UNRECORDED, Store, map_array
+
+_ARRAY_SUFFIXES = (".npy", ".h5", ".hdf5")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    origin: str
+    encoder: str
+    array: Any
+    """(pictures, size) or (pictures, size, height, width), on disk."""
+    rows: Ints
+    """For each line, its row of `array`, or -1 if it has no picture."""
+
+    @property
+    def size(self) -> int:
+        return int(self.array.shape[1])
+
+    def of_lines(self, lines: Ints) -> tuple[Floats, Bools]:
+        """Pooled features, and which lines have any. A model must ignore the others' rows."""
+        rows = self.rows[lines]
+        vectors = np.zeros((len(rows), self.size), dtype=np.float32)
+        for vector, row in zip(vectors, rows.tolist(), strict=True):
+            if row >= 0:
+                vector[:] = self.array[row].reshape(self.size, -1).mean(axis=1, dtype=np.float32)
+        if not np.isfinite(vectors).all():
+            raise WaysayError(f"{self.origin} holds values that are not finite numbers.")
+        return vectors, rows >= 0
+
+    def check_count(self, lines: int, text: str) -> None:
+        if len(self.rows) != lines:
+            raise WaysayError(
+                f"{self.origin} has {len(self.rows)} rows and {text} has {lines} lines. "
+                "Each line needs its own, in the same order."
+            )
+
+
+def open_pictures(
+    features: Path, text_file: Path | None = None, picture_list: Path | None = None
+) -> Pictures:
+    """From a store with a list of names, or from an array with a row for each line.
+
+    A folder of arrays is searched for the one named after the text file's split.
+    """
+    if (features / "store.json").exists():
+        picture_list = picture_list or (find_picture_list(text_file) if text_file else None)
+        if picture_list is None:
+            name = f"{split_of(text_file)}.images" if text_file else "--image-list"
+            raise WaysayError(f"A store needs {name}: a file that names each line's picture.")
+        return _from_store(Store(features), picture_list)
+    if features.is_dir() and text_file:
+        features = _array_for(features, split_of(text_file))
+    if not features.is_file() or features.suffix.lower() not in _ARRAY_SUFFIXES:
+        raise WaysayError(f"{features} is not a feature store, a .npy file or an HDF5 file.")
+    array = map_array(features) if features.suffix.lower() == ".npy" else _hdf5_array(features)
+    if array.ndim not in (2, 4):
+        raise WaysayError(
+            f"{features} has shape {array.shape}. Expected (lines, size) or (lines, size, h, w)."
+        )
+    return Pictures(str(features), UNRECORDED, array, np.arange(len(array)))
+
+
+def _from_store(store: Store, picture_list: Path) -> Pictures:
+    array, names = store.array("pooled"), [name.strip() for name in read_lines(picture_list)]
+    if array.ndim != 2:
+        raise WaysayError(f"{store.folder} holds panoramas, not photographs.")
+    # Multi30K's COCO list adds "#id" to each file name.
+    rows = np.array([store.rows.get(n, store.rows.get(n.partition("#")[0], -1)) for n in names])
+    missing = [name for name, row in zip(names, rows, strict=True) if name and row < 0]
+    if missing:
+        problem = f"{len(missing)} pictures in {picture_list} are not in {store.folder}"
+        if (rows < 0).all():
+            raise WaysayError(f"All {problem}: {examples(missing)}.")
+        log.warning("%s, so their lines have none: %s.", problem, examples(missing))
+    return Pictures(str(picture_list), store.header.encoder, array, rows)
+
+
+def _array_for(folder: Path, split: str) -> Path:
+    names = next((names for names in SPLIT_NAMES.values() if split in names), (split,))
+    wanted = re.compile(rf"(?:^|[^a-z0-9])(?:{'|'.join(map(re.escape, names))})(?:$|[^a-z0-9_])")
+    arrays = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in _ARRAY_SUFFIXES]
+    found = [path for path in arrays if wanted.search(path.stem.lower())]
+    if len(found) != 1:
+        raise WaysayError(
+            f"{folder} should hold one .npy or HDF5 file with '{split}' in its name, and holds "
+            f"{examples([path.name for path in found]) or 'none'}. "
+            "`waysay features` makes a store from photographs."
+        )
+    return found[0]
+
+
+def _hdf5_array(path: Path) -> Any:
+    try:
+        import h5py
+    except ImportError:
+        raise WaysayError(
+            "HDF5 needs an extra: pip install '.[hdf5]' in waysay's folder."
+        ) from None
+    try:
+        datasets = {name: item for name, item in h5py.File(path).items() if hasattr(item, "shape")}
+    except OSError as error:
+        raise WaysayError(f"{path} is not a whole HDF5 file ({error}).") from None
+    if len(datasets) != 1:
+        found = examples(list(datasets)) or "none"
+        raise WaysayError(f"{path} should hold one array at its top level, and holds {found}.")
+    return datasets.popitem()[1]

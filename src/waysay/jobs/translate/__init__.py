@@ -1,0 +1,1 @@
+"""Translating a sentence that may come with a picture."""

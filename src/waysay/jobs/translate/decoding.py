@@ -1,0 +1,80 @@
+"""Token numbers in, token numbers out: batching for search and for scoring."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from waysay.arrays import Bools, Floats, Ints, groups_within
+from waysay.config import Settings
+from waysay.models import Generator
+from waysay.models.translators.inputs import Pairs, Sources
+from waysay.search import Hypothesis, beam_search, mixed_log_probabilities
+from waysay.tensors import device_of, to_device
+from waysay.text.words import END, PAD, START
+
+_SEARCH_TOKENS = 16_000
+"""Source tokens times the beam in one batch. More would fall out of a CPU's cache."""
+_SCORE_TOKENS = 2000
+
+
+class TranslationInputs(Settings):
+    """What a translator was trained to read and write, as its checkpoint records it."""
+
+    source: str
+    target: str
+    target_size: int
+    longest_source: int
+    encoder: str | None = None
+    picture_size: int | None = None
+
+
+class Encoded(NamedTuple):
+    """Sources without markers, and their pictures if the model takes any."""
+
+    tokens: Sequence[Sequence[int]]
+    pictures: tuple[Floats, Bools] | None = None
+
+    def batch(self, rows: Ints) -> Sources:
+        tokens = _padded([[*self.tokens[row], END] for row in rows])
+        return Sources(tokens, *(torch.from_numpy(each[rows]) for each in self.pictures or ()))
+
+    def paired(self, targets: Sequence[Sequence[int]], rows: Ints) -> tuple[Pairs, Tensor]:
+        """A batch, and the label of each real target position."""
+        previous = _padded([[START, *targets[row]] for row in rows])
+        labels = torch.tensor([token for row in rows for token in (*targets[row], END)])
+        return Pairs(self.batch(rows), previous), labels
+
+
+def _padded(rows: list[list[int]]) -> Tensor:
+    width = max(map(len, rows))
+    return torch.from_numpy(np.array([row + [PAD] * (width - len(row)) for row in rows]))
+
+
+def search(
+    models: Sequence[Generator], sources: Encoded, beam: int, n_best: int = 1
+) -> list[list[Hypothesis]]:
+    lengths = np.array([len(tokens) + 1 for tokens in sources.tokens])
+    limits = np.minimum(2 * lengths + 10, min(model.longest for model in models))
+    found: dict[int, list[Hypothesis]] = {}
+    for rows in groups_within(lengths, _SEARCH_TOKENS // max(beam, 2)):
+        batch = to_device((sources.batch(rows), limits[rows]), device_of(models[0]))
+        found.update(zip(rows, beam_search(models, *batch, beam, n_best), strict=True))
+    return [found[row] for row in range(len(lengths))]
+
+
+def log_probabilities(
+    models: Sequence[Generator], sources: Encoded, targets: Sequence[Sequence[int]]
+) -> Floats:
+    """Of each target with its end marker. A token that the models cannot write gives -inf."""
+    lengths, totals = np.array([len(tokens) + 1 for tokens in targets]), np.zeros(len(targets))
+    longer = np.maximum(lengths, [len(tokens) + 1 for tokens in sources.tokens])
+    for rows in groups_within(longer, _SCORE_TOKENS):
+        batch, labels = to_device(sources.paired(targets, rows), device_of(models[0]))
+        logs = mixed_log_probabilities([model(batch).logits() for model in models])
+        picked = logs.gather(1, labels.clamp(max=logs.shape[1] - 1)[:, None])[:, 0]
+        picked = picked.masked_fill(labels >= logs.shape[1], -torch.inf).cpu().double().numpy()
+        totals[rows] = np.add.reduceat(picked, lengths[rows].cumsum() - lengths[rows])
+    return totals
