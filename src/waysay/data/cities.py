@@ -13,7 +13,7 @@ from waysay.data.json_records import read_objects
 from waysay.data.osm import is_extract
 from waysay.data.osm_places import read_extract_places
 from waysay.data.places import read_places, write_places
-from waysay.data.tables import read_rows, write_rows
+from waysay.data.tables import read_rows, words, write_rows
 from waysay.errors import WaysayError
 from waysay.files import PathLike, write_lines
 from waysay.records import Place
@@ -104,7 +104,12 @@ def _read_street_names(path: Path, graph: Graph) -> list[str]:
     names = [""] * len(graph)
     for line, cells in read_rows(path, ("panoid", "name")):
         (node,) = graph.nodes_of([cells[0].strip()], f"{path} line {line}")
-        names[node] = ", ".join(cell.strip() for cell in cells[1:] if cell.strip())
+        if "".join(cells[2:]).strip():
+            raise WaysayError(
+                f"{path} line {line}: {','.join(cells[2:])!r:.40} follows the name. "
+                "Remove that column, or put quotes around a name that holds a comma."
+            )
+        names[node] = words(cells[1])
     return names
 
 

@@ -22,6 +22,8 @@ def read_graph(folder: Path, need_links: bool = True) -> Graph:
     path = folder / "nodes.txt"
     for line, cells in read_rows(path, ("panoid", "yaw", "latitude", "longitude")):
         panoid = cells[0].strip()
+        if not panoid:
+            raise WaysayError(f"{path} line {line}: the panoid is empty.")
         angle = number(cells[1], "yaw", path, line)
         north = number(cells[2], "latitude", path, line, 90)
         east = number(cells[3], "longitude", path, line, 180)

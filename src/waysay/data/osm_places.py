@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from waysay.arrays import Floats, signed_angle
 from waysay.data.osm import Element, Tags, read_elements
+from waysay.data.tables import words
 from waysay.records import Place
 from waysay.streets.graph import Graph
 
@@ -41,14 +42,14 @@ def read_extract_places(path: Path, graph: Graph) -> list[Place]:
 
 
 def places_of(elements: Iterable[Element], graph: Graph) -> list[Place]:
-    """An outline becomes the point where it fronts the street, as its middle may be out of sight."""
+    """An outline becomes the point where it fronts the street: its middle may be out of sight."""
     streets = KDTree(graph.position)
     places = []
     for element in elements:
         known = element.points[~np.isnan(element.points[:, 0])]
         if len(known) and is_place(element.tags):
             point = known[0] if len(known) == 1 else _frontage(element.points, graph, streets)
-            tags = {key: value for key, value in element.tags.items() if key in _KEPT_TAGS}
+            tags = {key: words(value) for key, value in element.tags.items() if key in _KEPT_TAGS}
             places.append(Place(element.id, float(point[0]), float(point[1]), tags))
     return places
 

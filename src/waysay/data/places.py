@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from waysay.data.tables import number, read_rows
+from waysay.data.tables import number, read_rows, words
 from waysay.errors import WaysayError
 from waysay.files import write_lines
 from waysay.records import Place
@@ -25,9 +25,10 @@ def read_places(path: Path) -> list[Place]:
 def _tags(text: str, where: str) -> dict[str, str]:
     if text.startswith('"'):
         # A spreadsheet saves the JSON as quoted cells.
-        text = ",".join(next(csv.reader([text])))
+        text = ",".join(next(csv.reader([text]))).rstrip(",")
     try:
-        return {key.lower(): str(value) for key, value in json.loads(text).items()}
+        tags = json.loads(text).items()
+        return {key.lower(): words(str(value)) for key, value in tags if value is not None}
     except (ValueError, AttributeError, RecursionError):
         raise WaysayError(
             f'{where}: the tags {text!r:.60} are not a JSON object such as {{"name": "Bo\'s"}}.'

@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -25,8 +26,14 @@ def read_rows(
     path: Path, columns: Sequence[str], quoted: bool = True, separator: str = ","
 ) -> Iterator[tuple[int, list[str]]]:
     """Line numbers and cells, without blank rows, `#` comments or a header that names `columns`."""
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(_lines(path), delimiter=separator, quoting=quoting, skipinitialspace=quoted)
+    # Strict, or a quote that is never closed would swallow the rest of the file.
+    reader = csv.reader(
+        _lines(path),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=quoted,
+        strict=True,
+    )
     first = True
     try:
         for cells in reader:
@@ -41,7 +48,7 @@ def read_rows(
                 yield reader.line_num, cells
             first = False
     except csv.Error as error:
-        raise WaysayError(f"{path} line {reader.line_num}: {error}.") from None
+        raise WaysayError(f"{path} line {reader.line_num}: {error}. Check the quotes.") from None
 
 
 def _lines(path: Path) -> Iterator[str]:
@@ -73,6 +80,11 @@ def number(cell: str, column: str, path: Path, line: int, bound: float = 1e6) ->
             f"from {-bound:.0f} to {bound:.0f}."
         )
     return value
+
+
+def words(cell: str) -> str:
+    """Text with composed accents and single plain spaces, so that equal names compare equal."""
+    return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
 def write_rows(path: Path, rows: Iterable[Sequence[object]]) -> None:

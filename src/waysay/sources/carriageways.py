@@ -27,9 +27,9 @@ def zip_carriageways(network: Network) -> Network:
         return network
     vertices, size = network.ends[segment].ravel(), len(network.points)
     paired = np.bincount(vertices, minlength=size)
-    shift = np.zeros((size, 2))
-    np.add.at(shift, vertices, np.repeat(across / 2, 2, axis=0))
-    shift = _spread(network, shift / np.maximum(paired, 1)[:, None], fixed=paired > 0)
+    total = np.zeros((size, 2))
+    np.add.at(total, vertices, np.repeat(across / 2, 2, axis=0))
+    shift = _spread(network, total / np.maximum(paired, 1)[:, None], fixed=paired > 0)
     centred = replace(network, points=network.points + shift)
 
     candidates = np.repeat(network.ends[opposite], 2, axis=0)
@@ -40,7 +40,7 @@ def zip_carriageways(network: Network) -> Network:
 
 
 def _spread(network: Network, shift: Floats, fixed: Bools) -> Floats:
-    """Let the fixed vertices' shifts fade along the streets, or each pairing would end in a kink."""
+    """Let the fixed vertices' shifts fade along the streets, or each pairing ends in a kink."""
     links = adjacency(network.ends[:, 0], network.ends[:, 1], len(shift))
     near = (links + links.T + eye_array(len(shift), dtype=bool)).astype(float)
     count = near.sum(axis=1)[:, None]

@@ -1,6 +1,7 @@
 """Turning a map drawn for cars into the streets and junctions that a person would count."""
 
 import heapq
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -30,7 +31,7 @@ def simplify(network: Network) -> Network:
 
 
 def _tidy(network: Network) -> Network:
-    while (tidier := drop_stubs(drop_doubles(network))) is not network:
+    while (tidier := drop_stubs(fold_loops(drop_doubles(network)))) is not network:
         network = tidier
     return network
 
@@ -69,6 +70,16 @@ def drop_stubs(network: Network) -> Network:
     return network.without([s for s in short if network.degree[list(s.ends)].min() == 1])
 
 
+def fold_loops(network: Network) -> Network:
+    """A loop that returns beside itself, like a divided street at its end, becomes a dead end."""
+    kept = np.ones(len(network.ends), dtype=bool)
+    for loop in (stretch for stretch in network.stretches if stretch.is_loop):
+        tip = np.searchsorted(loop.along, loop.metres / 2 - 1e-6)
+        if _furthest_apart(loop.points[: tip + 1], loop.points[tip:]) <= _SAME_STREET_METRES:
+            kept[loop.segments[tip:]] = False
+    return network.only(kept)
+
+
 def drop_doubles(network: Network) -> Network:
     """Remove each stretch that another way between its ends stays close to all along.
 
@@ -105,9 +116,11 @@ def _other_way(meetings: _Meetings, avoided: int, stretch: Stretch) -> Floats | 
         if vertex not in reached:
             reached.add(vertex)
             for number, onward in meetings[vertex].items():
-                if number != avoided and (total := metres + onward.metres) <= limit:
-                    far_end = sum(onward.ends) - vertex
-                    heapq.heappush(queue, (total, far_end, (*taken, (vertex, number))))
+                far, total = -1 if onward.ends[0] == vertex else 0, metres + onward.metres
+                # Counting the straight line still to go keeps a long stretch's search narrow.
+                least = total + math.dist(onward.points[far], stretch.points[-1])
+                if number != avoided and least <= limit:
+                    heapq.heappush(queue, (total, onward.ends[far], (*taken, (vertex, number))))
     return None
 
 

@@ -37,6 +37,10 @@ class Stretch:
     def metres(self) -> float:
         return float(self.along[-1])
 
+    @property
+    def is_loop(self) -> bool:
+        return self.ends[0] == self.ends[1]
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -72,13 +76,16 @@ class Network:
         return connected_components(links, directed=False)[1]
 
     def only(self, kept: Bools) -> Self:
+        """With these segments alone. The same object if that is all of them."""
+        if kept.all():
+            return self
         return replace(self, ends=self.ends[kept], name=self.name[kept], traffic=self.traffic[kept])
 
     def without(self, stretches: list[Stretch]) -> Self:
         kept = np.ones(len(self.ends), dtype=bool)
         for stretch in stretches:
             kept[stretch.segments] = False
-        return self.only(kept) if stretches else self
+        return self.only(kept)
 
     def subdivided(self, metres: float) -> Self:
         """The same lines, with no segment longer than `metres`."""
@@ -102,7 +109,7 @@ class Network:
         """Each group as one vertex at its centre. Streets bend gently to meet a moved junction."""
         centres = self.centres(groups)
         shift, points = centres - self.points, centres.copy()
-        moved, alone = shift.any(axis=1), np.bincount(groups)[groups] == 1
+        moved, alone = np.abs(shift).sum(axis=1) > 0, np.bincount(groups)[groups] == 1
         for stretch in self.stretches:
             first, last = stretch.ends
             if moved[first] or moved[last]:

@@ -14,6 +14,7 @@ from scipy.spatial import KDTree
 from waysay.arrays import Bools, Floats, signed_angle
 from waysay.data.osm import Element, Tags, read_elements
 from waysay.data.osm_places import PLACE_KEYS, is_place, places_of
+from waysay.data.tables import words
 from waysay.errors import WaysayError
 from waysay.files import PathLike
 from waysay.records import Place
@@ -31,7 +32,7 @@ ORIGIN = Origin(
 NODE_METRES = 10
 _SIGNAL_METRES = 40
 _SMALLEST_PIECE = 0.1
-"""Of the largest connected piece's length. Smaller ones are mostly cut off by the extract's edge."""
+"""Of the largest piece's length. The extract's edge cuts off most smaller ones."""
 
 _MAIN_ROADS = ("trunk", "primary", "secondary", "tertiary")
 _ROADS = {"residential", "unclassified", "living_street", "road", "busway", *_MAIN_ROADS}
@@ -73,7 +74,7 @@ def is_street(tags: Tags) -> bool:
 
 
 def _name(tags: Tags) -> str:
-    return " ".join(tags.get("name", tags.get("ref", "")).split())
+    return words(tags.get("name", tags.get("ref", "")))
 
 
 def _traffic(tags: Tags) -> Traffic:
@@ -145,7 +146,7 @@ def _graph(network: Network, plane: _Plane) -> tuple[Graph, list[int]]:
     between = Counter(frozenset(stretch.ends) for stretch in network.stretches)
     for stretch in network.stretches:
         # Never two links between one pair of nodes: a route could not say which it takes.
-        fewest = 3 if between[frozenset(stretch.ends)] > 1 or len(set(stretch.ends)) == 1 else 1
+        fewest = 3 if between[frozenset(stretch.ends)] > 1 or stretch.is_loop else 1
         steps = max(fewest, round(stretch.metres / NODE_METRES))
         along = np.linspace(0, stretch.metres, steps + 1)
         line = np.stack([np.interp(along, stretch.along, axis) for axis in stretch.points.T], 1)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
 from waysay.arrays import Ints
-from waysay.data.tables import number, read_rows
+from waysay.data.tables import number, read_rows, words
 from waysay.errors import WaysayError, examples
 from waysay.files import PathLike
 from waysay.progress import track
@@ -21,6 +21,7 @@ from waysay.streets.graph import Graph
 
 _COLUMNS = ("trajectory", "waypoint", "latitude", "longitude", "heading", "length", "panoid")
 """The instruction comes next. The goal's line may have none."""
+_Row = tuple[int, list[str]]
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,8 @@ log = logging.getLogger(__name__)
 def read_instructions(path: PathLike, graph: Graph, max_panos: int | None = None) -> list[Route]:
     """The paths of fewest links through each trajectory's waypoints, of `max_panos` at most."""
     trajectories = list(_trajectories(Path(path)))
+    if not trajectories:
+        raise WaysayError(f"{path} holds no trajectories.")
     stops = [graph.nodes_of(each.panoids, each.where).tolist() for each in trajectories]
     legs = _shortest_legs(graph, (leg for nodes in stops for leg in pairwise(nodes)))
     routes, unjoined, too_long = [], [], 0
@@ -57,7 +60,7 @@ def read_instructions(path: PathLike, graph: Graph, max_panos: int | None = None
 
 def _trajectories(path: Path) -> Iterator[Route]:
     """Routes that hold only their waypoints, of which the last is the goal."""
-    rows = read_rows(path, _COLUMNS, quoted=False, separator="\t")
+    rows = read_rows(path, _COLUMNS, separator="\t")
     seen = set()
     for index, group in groupby(rows, lambda row: _count(row, 0, path)):
         waypoints = list(group)
@@ -72,20 +75,22 @@ def _trajectories(path: Path) -> Iterator[Route]:
         yield Route(
             index,
             tuple(cells[6].strip() for _, cells in waypoints),
-            " ".join(filter(None, (_sentence(cells[7:]) for _, cells in waypoints[:-1]))),
+            " ".join(_sentence(row, path) for row in waypoints[:-1]),
             number(start[4], "heading", path, line) % 360,
             f"{path} line {line}",
         )
 
 
-def _count(row: tuple[int, list[str]], column: int, path: Path) -> int:
+def _count(row: _Row, column: int, path: Path) -> int:
     line, cells = row
-    return int(number(cells[column], f"{_COLUMNS[column]} index", path, line, 1e12))
+    return int(number(cells[column], f"{_COLUMNS[column]} index", path, line, 1e9))
 
 
-def _sentence(cells: list[str]) -> str:
-    text = " ".join(" ".join(cells).split())
-    return text if not text or text.endswith((".", "!", "?")) else f"{text}."
+def _sentence(row: _Row, path: Path) -> str:
+    line, cells = row
+    if not (text := words(" ".join(cells[len(_COLUMNS) :]))):
+        raise WaysayError(f"{path} line {line}: no instruction. Only a goal's line may lack one.")
+    return text if text.endswith((".", "!", "?")) else f"{text}."
 
 
 def _shortest_legs(graph: Graph, legs: Iterable[tuple[int, int]]) -> dict[tuple[int, int], Ints]:
@@ -95,7 +100,7 @@ def _shortest_legs(graph: Graph, legs: Iterable[tuple[int, int]]) -> dict[tuple[
         goals_from[start].add(goal)
     # SciPy would convert any other type at every search.
     links = adjacency(graph.link_source, graph.link_target, len(graph)).astype(np.float64)
-    paths = {}
+    paths: dict[tuple[int, int], Ints] = {}
     for start, goals in track(goals_from.items(), "Joining waypoints", len(goals_from)):
         _, before = breadth_first_order(links, start)
         for goal in goals:
