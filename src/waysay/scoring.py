@@ -39,20 +39,16 @@ def score_text(
     """
     from waysay.data.lines import read_lines
     from waysay.metrics.languages import language_of
-    from waysay.metrics.texts import TextScorer, in_fixed_order
+    from waysay.metrics.texts import TextScorer
 
     for given in files, references:
         if isinstance(given, str | Path) or not given:
             raise WaysayError(f"Expected a list of one or more files, and got {given!r}.")
     gold = {str(file): read_lines(file) for file in references}
-    systems = [(read_lines(file), str(file)) for file in files]
+    systems = [(str(file), read_lines(file)) for file in files]
     folder = Path(meteor) if meteor else None
     scorer = TextScorer(gold, language_of(references, lang), metrics, folder)
-    for system in systems:
-        scorer.check(*system)
-    measures = [scorer.measure(*system) for system in systems]
-    texts = [*sorted(gold.values(), key=sorted), *(lines for lines, _ in systems)]
-    return _against_first(in_fixed_order(measures, texts))
+    return _against_first(scorer.measure(systems))
 
 
 def _against_first(systems: Sequence[Sequence[Measure]]) -> list[dict[str, Score]]:

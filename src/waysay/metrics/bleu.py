@@ -25,7 +25,7 @@ def multi30k_bleu(corpus: Corpus, lang: str) -> Measure:
 
 
 def sacre_bleu(files: Sequence[Sequence[str]]) -> Measure:
-    """BLEU as sacreBLEU gives it by default, from raw hypotheses and then each set of references."""
+    """sacreBLEU's default BLEU, from raw hypotheses and then each set of references."""
     from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
     tokenise = Tokenizer13a()

@@ -20,7 +20,8 @@ def chrf(files: Sequence[Sequence[str]]) -> Measure:
     wanted = totals[:, 1:]
     # An order that is longer than the reference is not held against the hypothesis.
     proposed = totals[:, :1] * (wanted > 0)
-    rows = np.concatenate([ngram_matches(corpus, ORDERS, pooled=False), proposed, wanted], axis=-1)
+    matched = ngram_matches(corpus, ORDERS, pooled=False)
+    rows = np.concatenate([matched, proposed, wanted], axis=-1, dtype=np.float64)
     signature = f"protocol:sacrebleu|case:mixed|chars:{ORDERS}|beta:{BETA}|refs:{len(files) - 1}"
     return Measure("chrF", signature, best_reference(rows, _reduce(rows)), _reduce)
 

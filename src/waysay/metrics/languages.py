@@ -7,10 +7,9 @@ from pathlib import Path
 from waysay.errors import WaysayError
 from waysay.files import PathLike
 
-# Moses's languages of Europe. Any other needs `--lang`, since a suffix such as `.md` is no language.
-_SUFFIXES = frozenset(
-    "ca cs de el en es et fi fr ga hu is it lt lv nl pl pt ro ru sk sl sv".split()
-)
+# Any other language needs `--lang`, since a suffix such as `.md` would pass for a code.
+_CODES = "ca|cs|de|el|en|es|et|fi|fr|ga|hu|is|it|lt|lv|nl|pl|pt|ro|ru|sk|sl|sv"
+_SUFFIX = re.compile(rf"\.({_CODES})(?=\.|$)")
 _WITHOUT_SPACES = frozenset({"ja", "km", "lo", "my", "th", "zh"})
 
 
@@ -30,10 +29,7 @@ def language_of(references: Sequence[PathLike], lang: str | None) -> str:
 
 
 def _from_names(references: Sequence[PathLike]) -> str:
-    found: set[str] = set()
-    for file in references:
-        suffixes = Path(file).name.lower().split(".")[1:]
-        found.update([suffix for suffix in suffixes if suffix in _SUFFIXES][-1:])
+    found = {code for file in references for code in _SUFFIX.findall(Path(file).name.lower())[-1:]}
     if len(found) != 1:
         raise WaysayError(
             f"{', '.join(map(str, references))}: the name does not give one language, as val.de "

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class TextScorer:
     """`references` holds the lines of each file of references, by the file's name.
 
-    Without `metrics`, every metric that can be computed here is.
+    `metrics` defaults to all that this installation can compute for `lang`.
     """
 
     def __init__(
@@ -49,19 +49,32 @@ class TextScorer:
         for name, lines in references.items():
             if not any(line.strip() for line in lines):
                 raise WaysayError(f"{name}: there is no text in it. Is it the right file?")
-            self.check(lines, name)
+            self._check(lines, name)
 
-    def check(self, lines: Sequence[str], name: str) -> None:
+    def measure(self, systems: Sequence[tuple[str, list[str]]]) -> list[list[Measure]]:
+        """The chosen metrics for each system, which is given as its name and its lines.
+
+        Rows are sorted by their text, so that intervals do not depend on the order of the lines.
+        """
+        for name, lines in systems:
+            self._check(lines, name)
+        gold = map(sorted, zip(*self._references.values(), strict=True))
+        texts = list(zip(gold, *(lines for _, lines in systems), strict=True))
+        order = np.array(sorted(range(len(texts)), key=texts.__getitem__))
+        return [
+            [replace(one, rows=one.rows[order]) for one in self._measure(lines, name)]
+            for name, lines in systems
+        ]
+
+    def _check(self, lines: Sequence[str], name: str) -> None:
         first, expected = next(iter(self._references.items()))
         if len(lines) != len(expected):
             raise WaysayError(
                 f"{name} has {len(lines)} lines but {first} has {len(expected)}. Each file needs "
-                "one line for each sentence, blank if there is nothing to say, and in one order."
+                "one line for each sentence, even if that line is blank."
             )
 
-    def measure(self, hypotheses: list[str], name: str) -> list[Measure]:
-        """The chosen metrics, with a row for each line. `name` is for messages."""
-        self.check(hypotheses, name)
+    def _measure(self, hypotheses: list[str], name: str) -> list[Measure]:
         tokens = cache(lambda: corpus_tokens(hypotheses, self._lang))
         corpus = cache(lambda: Corpus.of_tokens([tokens(), *self._reference_tokens]))
         on_raw_text = self._on_raw_text(hypotheses, name)
@@ -79,7 +92,7 @@ class TextScorer:
         files = [hypotheses, *self._references.values()]
         named = zip([name, *self._references], files, strict=True)
         if tokenised := next((name for name, lines in named if is_tokenised(lines)), None):
-            log.warning("%s is tokenised, so %s has no %s.", tokenised, name, " or ".join(metrics))
+            log.warning("%s is tokenised, so it gives no %s.", tokenised, " or ".join(metrics))
             # With no reference to compare with, a metric's rows keep their shape and mean nothing.
             files = [[""] * len(hypotheses)] * len(files)
         elif len(set(map(is_cased, files))) > 1:
@@ -93,13 +106,6 @@ class TextScorer:
     @cached_property
     def _reference_tokens(self) -> list[Tokens]:
         return [corpus_tokens(lines, self._lang) for lines in self._references.values()]
-
-
-def in_fixed_order(systems: list[list[Measure]], files: Sequence[list[str]]) -> list[list[Measure]]:
-    """The same measures, with lines sorted by their text so that intervals ignore line order."""
-    lines = list(zip(*files, strict=True))
-    order = np.array(sorted(range(len(lines)), key=lines.__getitem__))
-    return [[replace(one, rows=one.rows[order]) for one in measures] for measures in systems]
 
 
 def _named(metrics: Sequence[str]) -> list[str]:

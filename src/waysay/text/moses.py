@@ -19,8 +19,9 @@ _ESCAPES = {
 }
 _ESCAPED = "|".join(_ESCAPES.values())
 _UNESCAPED = re.compile(rf"(?!{_ESCAPED})[{re.escape(''.join(_ESCAPES))}]")
-# Words, with commas between them and at most a final stop: nearly every caption.
-_PLAIN = re.compile(r"((?:[a-z0-9ß-öø-ÿœ-]+,? )*([a-z0-9ß-öø-ÿœ-]+))(\.?)")
+_WORD = "[a-z0-9ß-öø-ÿœ-]++"
+# Words, with only commas and stops after them: nearly every caption.
+_PLAIN = re.compile(rf"((?:{_WORD}(?:,|\.(?= [a-z]))? )*+({_WORD}))(\.?)")
 # A stop inside a line is no evidence: before a lower-case word, Moses leaves it attached.
 _SPLIT_OFF = re.compile(rf" \.$| , |{_ESCAPED}", re.MULTILINE)
 _ATTACHED = re.compile(r"\.(?<=\w\.)$|,(?<=\w,) ", re.MULTILINE)
@@ -40,7 +41,8 @@ def moses_tokens(text: str, lang: str) -> list[str]:
     if plain and plain[2] not in moses.abbreviations:
         # The same tokens as below, without some sixty substitutions that change nothing.
         return f"{plain[1].replace(',', ' ,')} {plain[3]}".split()
-    return moses.tokeniser.tokenize(moses.normaliser.normalize(text))
+    # Moses's script sees the line end, and its rule for a stop before a quotation mark matches it.
+    return moses.tokeniser.tokenize(moses.normaliser.normalize(f"{text}\n"))
 
 
 def moses_join(tokens: Sequence[str], lang: str) -> str:
@@ -98,6 +100,6 @@ def _moses(lang: str) -> _Moses:
     # Imported here because it takes a third of a second, and tokenised files do not need it.
     from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
 
-    tokeniser = MosesTokenizer(lang)
+    normaliser, tokeniser = MosesPunctNormalizer(lang, perl_parity=True), MosesTokenizer(lang)
     abbreviations = frozenset(tokeniser.NONBREAKING_PREFIXES)
-    return _Moses(MosesPunctNormalizer(lang), tokeniser, MosesDetokenizer(lang), abbreviations)
+    return _Moses(normaliser, tokeniser, MosesDetokenizer(lang), abbreviations)

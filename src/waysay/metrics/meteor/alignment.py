@@ -30,11 +30,12 @@ def align(matches: Matches, pairs: int, longest: int) -> Matches:
     per_chunk = int(np.bincount(options.pair, distance).max()) + 1
     per_word = per_chunk * (steps + 1)
     reward = _words_covered(options) * per_word
-    pair = np.arange(pairs)
-    cost = pair * per_word * (2 * steps + 1)
+    pair: Ints = np.arange(pairs)
+    cost: Ints = pair * per_word * (2 * steps + 1)
     used = np.zeros((pairs, needs.shape[1]), dtype=np.uint64)
     # Each path's last option. They start from a skip, as the last of all options is.
-    last, reached = np.full(pairs, len(is_match) - 1), np.zeros(pairs, dtype=np.int64)
+    last: Ints = np.full(pairs, len(is_match) - 1)
+    reached: Ints = np.zeros(pairs, dtype=np.int64)
 
     history = []
     for step in range(steps):

@@ -40,7 +40,7 @@ class Matches(NamedTuple):
 
 
 Spans = tuple[Ints, Ints, Ints | int, Ints | int]
-"""For each match, its first word in the hypothesis and the reference `Side`, and its two lengths."""
+"""Each match's first word in the hypothesis `Side` and in the reference's, and its two lengths."""
 
 
 def ragged(counts: Ints) -> tuple[Ints, Ints]:

@@ -27,7 +27,7 @@ def meteor(corpus: Corpus, tables: Tables) -> Measure:
     examples, references = len(corpus.lengths), corpus.lengths.shape[1] - 1
     starts, lengths = _by_pair(corpus.starts), _by_pair(corpus.lengths)
     sizes, statistics = lengths.max(axis=1), _Statistics(corpus, tables)
-    rows = np.zeros((len(sizes), 6))
+    rows: Floats = np.zeros((len(sizes), 6))
     for group in groups_within(sizes, _GROUP_TOKENS):
         rows[group] = statistics.of(starts[group], lengths[group])
     rows = rows.reshape(examples, references, -1)

@@ -1,6 +1,7 @@
 """Meteor's settings for a language, and its word lists, read in place from a Meteor 1.5 folder."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,13 +16,11 @@ from waysay.errors import WaysayError
 
 _JAR = "meteor-1.5.jar"
 # WordNet's rules for undoing an inflection, in the order in which Meteor tries them.
-_INFLECTIONS = [
-    rule.split(">")
-    for rule in (
-        "s> ses>s xes>x zes>z ches>ch shes>sh men>man ies>y es>e es> ed>e ed> ing>e ing> "
-        "er> est> er>e est>e"
-    ).split()
-]
+_INFLECTIONS = re.findall(
+    r"(\w+)>(\w*)",
+    "s> ses>s xes>x zes>z ches>ch shes>sh men>man ies>y es>e es> ed>e ed> ing>e ing> "
+    "er> est> er>e est>e",
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ LANGUAGES = {
 def why_unavailable(lang: str) -> str | None:
     if lang not in LANGUAGES:
         return f"it is set up for {', '.join(LANGUAGES)}, and not for '{lang}'"
-    if not all(map(find_spec, ["pycocoevalcap", "snowballstemmer"])):
+    if not all(map(find_spec, ["pycocoevalcap", "Stemmer"])):
         return "its tables are not installed. Run: pip install 'waysay[meteor]'"
     return None
 
@@ -87,9 +86,8 @@ class Tables:
         ]
 
     def stems(self, words: Sequence[str]) -> list[str]:
-        # By its own module, since `snowballstemmer.stemmer` defers to any version of PyStemmer.
-        module = import_module(f"snowballstemmer.{self.language.name}_stemmer")
-        return getattr(module, f"{self.language.name.title()}Stemmer")().stemWords(words)
+        """Snowball 2's, as in the jar. Snowball 3 gives other stems, so the extra excludes it."""
+        return import_module("Stemmer").Stemmer(self.language.name, 0).stemWords(words)
 
     def synsets(self, word: str) -> set[int]:
         """The WordNet senses of the word and of its base form."""
