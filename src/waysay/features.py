@@ -5,10 +5,14 @@ kind of feature with a row for each picture. Arrays are mapped, never loaded who
 """
 
 import json
+import os
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import numpy as np
 from pydantic import BaseModel
@@ -65,20 +69,45 @@ class Store:
 def write_store(
     folder: Path, header: StoreHeader, ids: Sequence[str], rows: Iterable[Mapping[str, Floats]]
 ) -> None:
-    """Write a store in one go. `rows` gives each picture's features by array name, in order."""
-    with new_folder(folder) as scratch:
-        arrays: dict[str, np.memmap] = {}
-        for row, (_, features) in enumerate(zip(ids, rows, strict=True)):
-            for name, values in features.items():
-                if name not in arrays:
-                    arrays[name] = np.lib.format.open_memmap(
-                        scratch / f"{name}.npy", "w+", np.float16, (len(ids), *values.shape)
-                    )
-                arrays[name][row] = values
-        for array in arrays.values():
-            array.flush()
+    """Write a whole store or none. `rows` gives each picture's features by array name, in order.
+
+    Rows are appended and not mapped: a full disk is then an error, where it would be a SIGBUS.
+    """
+    check_ids(ids)
+    with new_folder(folder) as scratch, ExitStack() as stack:
+        files: dict[str, BinaryIO] = {}
+        first_shapes = None
+        for picture, features in zip(ids, rows, strict=True):
+            shapes = {name: values.shape for name, values in features.items()}
+            if shapes != (first_shapes := first_shapes or shapes):
+                raise WaysayError(f"'{picture}' has features {shapes}, and others {first_shapes}.")
+            for name, values in as_stored(picture, features).items():
+                if name not in files:
+                    files[name] = stack.enter_context((scratch / f"{name}.npy").open("wb"))
+                    fields = np.lib.format.header_data_from_array_1_0(values)
+                    fields["shape"] = (len(ids), *values.shape)
+                    np.lib.format.write_array_header_1_0(files[name], fields)
+                files[name].write(values.tobytes())
+        for file in files.values():
+            file.flush()
+            os.fsync(file.fileno())
         write_lines(scratch / "ids.txt", ids)
         write_lines(scratch / "store.json", [header.model_dump_json()])
+
+
+def check_ids(ids: Sequence[str]) -> None:
+    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
+        raise WaysayError(f"Several pictures share an id: {examples(repeated)}. Keep one of each.")
+    if odd := [ascii(name) for name in ids if re.search(r"[\r\n\ud800-\udfff]", name)]:
+        raise WaysayError(f"An id must be one line of UTF-8 text. Rename {examples(odd)}.")
+
+
+def as_stored(picture: str, features: Mapping[str, Floats]) -> dict[str, Floats]:
+    """In float16, which keeps three digits and halves the size."""
+    for name, values in features.items():
+        if not (np.abs(values) <= np.finfo(np.float16).max).all():
+            raise WaysayError(f"'{picture}': its '{name}' features are not all finite in float16.")
+    return {name: np.ascontiguousarray(values, np.float16) for name, values in features.items()}
 
 
 def map_array(path: Path) -> Floats:
@@ -102,14 +131,10 @@ class Panoramas:
             self.encoder, self.yaw_convention = store.header.encoder, store.header.yaw_convention
             self.ids, self.map_of = store.rows, lambda panoid: maps[store.rows[panoid]]
             return
-        files = _feature_files(folder)
-        channels = _open_map(next(iter(files.values()))).shape[2]
-        # Touchdown's own files keep their channels; the paper's are averaged and turned.
-        self.encoder = UNRECORDED
-        self.yaw_convention = "centre" if channels == 1 else "first-view"
-        self.ids = files
+        files = MapFiles(folder)
+        self.encoder, self.yaw_convention, self.ids = UNRECORDED, files.yaw_convention, files.paths
         # At most 1.5 GB, whatever the size of the city.
-        self.map_of = lru_cache(8192)(lambda panoid: _channel_mean(files[panoid], channels))
+        self.map_of = lru_cache(8192)(files.read)
 
     def require(self, panoids: Iterable[str]) -> None:
         """Refuse now, before any slow work, if one of these panoramas has no features."""
@@ -131,6 +156,20 @@ class Panoramas:
             if before_seam < CROP:
                 view[:, before_seam:] = whole[:, : CROP - before_seam]
         return views
+
+
+class MapFiles:
+    """A folder of `<panoid>.npy`, as other people's code writes it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.paths = _feature_files(folder)
+        self._channels = _open_map(next(iter(self.paths.values()))).shape[2]
+        # Touchdown's own files keep their channels; the paper's are averaged and turned.
+        self.yaw_convention: YawConvention = "centre" if self._channels == 1 else "first-view"
+
+    def read(self, panoid: str) -> Floats:
+        """(100, 464): the mean over channels."""
+        return _channel_mean(self.paths[panoid], self._channels)
 
 
 def _feature_files(folder: Path) -> dict[str, Path]:

@@ -1,4 +1,4 @@
-"""A generated town with panoramas, features and routes, so that everything runs with no download."""
+"""A generated town with panoramas, features and routes, so that nothing needs a download."""
 
 from waysay.town.making import TINY, TownSettings, make_town
 

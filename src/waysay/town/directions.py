@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -37,6 +38,8 @@ _STOPS_AT_A_JUNCTION = (
     "wait in the middle of the {nth} {junction}",
     "keep going to the {nth} {junction} and stop there",
 )
+_SHARE_OF_STRAIGHT_PATHS_KEPT = 0.25
+"""A guess at the distance often completes a straight route, so such routes test little."""
 _SHARE_WITH_AN_OPENING = 0.25
 _SHARE_WITH_AN_ASIDE = 0.2
 _SHARE_WITH_THEN = 0.4
@@ -52,7 +55,7 @@ class Guide:
     chance: random.Random
 
     def describe(self, path: Ints) -> str | None:
-        """Directions for a path, or None if no short ones single out its end."""
+        """Directions for a path, or None if it is too plain or no short ones single out its end."""
         degree = self.city.graph.degree
         at_junction = degree[path[-1]] > 2
         goal = None if at_junction else self._thing_beyond(path)
@@ -60,6 +63,8 @@ class Guide:
             return None
         *turning, last = legs = legs_of(self.city.graph, path)
         if len(turning) > _MOST_TURNS or any(len(leg.passed) >= len(_ORDINALS) for leg in legs):
+            return None
+        if not turning and self.chance.random() > _SHARE_OF_STRAIGHT_PATHS_KEPT:
             return None
         passed = map(self.furniture.things.get, path[last.first + 1 :].tolist())
         if goal and any(thing and thing.colour == goal.colour for thing in passed):
@@ -115,7 +120,7 @@ class Guide:
     def _aside(self, path: Ints, leg: Leg) -> list[str]:
         """A remark on something along the leg, if there is anything."""
         landmarks = []
-        for before, node in zip(path[: leg.last], path[1 : leg.last], strict=False):
+        for before, node in pairwise(path[: leg.last].tolist()):
             if thing := self.furniture.things.get(node):
                 landmarks.append((_indefinite(thing), self._side(thing.plot, before)))
             if shop := self.furniture.shops.get(node):

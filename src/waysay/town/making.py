@@ -91,11 +91,13 @@ def _described_routes(guide: Guide, district: District, settings: TownSettings) 
     routes: list[Route] = []
     tried = set()
     for path in sample_paths(graph, tries, settings.route_nodes, area, seed):
-        if path.tobytes() not in tried and (text := guide.describe(path)):
-            routes.append(route_along(graph, path, f"{district}-{len(routes)}", text))
-            if len(routes) == count:
-                return routes
+        if path.tobytes() in tried:
+            continue
         tried.add(path.tobytes())
+        if text := guide.describe(path):
+            routes.append(route_along(graph, path, f"{district}-{len(routes)}", text))
+        if len(routes) == count:
+            return routes
     raise WaysayError(
         f"The town's {district} district has room for about {len(routes)} routes, and not {count}. "
         "Ask for fewer routes or a larger town, or try another seed."

@@ -86,10 +86,11 @@ def mapped_places(layout: Layout, furniture: Furniture) -> list[Place]:
         (layout.position[node], {"highway": "traffic_signals"})
         for node in sorted(furniture.signals)
     ]
-    return [
-        Place(str(number), *map(float, coordinates(point)), tags)
-        for number, (point, tags) in enumerate(points)
-    ]
+    places = []
+    for number, (point, tags) in enumerate(points):
+        latitude, longitude = coordinates(point)
+        places.append(Place(str(number), float(latitude), float(longitude), tags))
+    return places
 
 
 def _plots(layout: Layout) -> list[list[Plot]]:

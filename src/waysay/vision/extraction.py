@@ -1,0 +1,134 @@
+"""From pictures, StreetLearn's database or other people's `.npy` files to a feature store."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from waysay import projection
+from waysay.arrays import Floats
+from waysay.config import nearest
+from waysay.errors import WaysayError, examples
+from waysay.features import UNRECORDED, MapFiles, StoreHeader, YawConvention, check_ids
+from waysay.files import PathLike
+from waysay.sources.streetlearn import is_database, open_database
+from waysay.tensors import choose_device
+from waysay.vision.encoders import ENCODERS, PANORAMA_DEFAULT, PHOTOGRAPH_DEFAULT, Encoder
+from waysay.vision.pictures import SUFFIXES, Picture, file_version, is_panorama
+from waysay.vision.resuming import build_store, check_unused
+
+_READERS_FOR_A_GPU = 8
+"""Decoding and projecting a panorama takes longer than a GPU takes to encode it."""
+
+log = logging.getLogger(__name__)
+
+
+def extract_features(
+    source: PathLike,
+    out: PathLike,
+    *,
+    encoder: str | None = None,
+    device: str = "auto",
+    yaw_convention: YawConvention | None = None,
+) -> None:
+    """Make the store `out` from the folder `source`, going on from any unfinished attempt.
+
+    Without `encoder`, the first picture's shape says whether these are panoramas or photographs.
+    `yaw_convention` is for `.npy` files whose channel count does not give it away.
+    """
+    source, out = Path(source), Path(out)
+    check_unused(out)
+    if encoder is not None and encoder not in ENCODERS:
+        raise WaysayError(f"'{encoder}' is not an encoder. {nearest(encoder, ENCODERS)}")
+    if not source.is_dir():
+        raise WaysayError(f"{source} is not a folder. Give the folder that holds the pictures.")
+    if (source / "store.json").exists():
+        raise WaysayError(f"{source} is a feature store already. Give it to --features.")
+
+    paths = sorted(path for path in source.iterdir() if not path.name.startswith("."))
+    pictures = [Picture.from_file(path) for path in paths if path.suffix.lower() in SUFFIXES]
+    if not pictures and any(path.suffix.lower() == ".npy" for path in paths):
+        if encoder:
+            raise WaysayError(f"{source} holds features and no pictures. Leave out --encoder.")
+        _convert(MapFiles(source), out, yaw_convention)
+    elif yaw_convention:
+        raise WaysayError(f"--yaw-convention is for .npy files, and {source} is not such a folder.")
+    elif pictures:
+        _encode(pictures, out, encoder, device)
+    elif is_database(source):
+        with open_database(source) as database:
+            records = [Picture.from_record(id_, source, database.jpeg) for id_ in database.panoids]
+            _encode(records, out, encoder, device)
+    else:
+        raise WaysayError(
+            f"{source} holds {examples([path.name for path in paths]) or 'nothing'}. Expected "
+            f"pictures ({', '.join(SUFFIXES)}), <panoid>.npy files, or StreetLearn's LevelDB with "
+            "its CURRENT and MANIFEST files."
+        )
+
+
+def encode_pictures(
+    encoder: Encoder, pictures: Iterable[Picture], readers: int = 1
+) -> Iterator[dict[str, Floats]]:
+    """Each picture's features in order, with the next few pictures being read meanwhile."""
+
+    def prepare(picture: Picture) -> Any:
+        return encoder.prepare(picture.read_panorama() if encoder.for_panoramas else picture.read())
+
+    prepared = _ahead(prepare, pictures, readers, lead=max(readers, encoder.batch_size))
+    while batch := list(islice(prepared, encoder.batch_size)):
+        yield from encoder.encode(batch)
+
+
+def _encode(pictures: Sequence[Picture], out: Path, name: str | None, device_name: str) -> None:
+    if name is None:
+        name = PANORAMA_DEFAULT if is_panorama(pictures[0].read()) else PHOTOGRAPH_DEFAULT
+    device = choose_device(device_name)
+    if device == torch.device("cuda"):
+        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+    encoder = ENCODERS[name](device)
+    ids = [picture.panoid if encoder.for_panoramas else picture.name for picture in pictures]
+    check_ids(ids)
+    kind = "panoramas" if encoder.for_panoramas else "photographs"
+    log.info("Encoding %d %s with %s on %s.", len(ids), kind, name, device)
+
+    by_id = dict(zip(ids, pictures, strict=True))
+    readers = 1 if device.type == "cpu" else _READERS_FOR_A_GPU
+    convention = projection.YAW_CONVENTION if encoder.for_panoramas else None
+    build_store(
+        out,
+        StoreHeader(encoder=name, yaw_convention=convention),
+        {id_: picture.version for id_, picture in by_id.items()},
+        lambda missing: encode_pictures(encoder, (by_id[id_] for id_ in missing), readers),
+    )
+
+
+def _convert(files: MapFiles, out: Path, yaw_convention: YawConvention | None) -> None:
+    convention = yaw_convention or files.yaw_convention
+    log.info("Converting %d maps. Yaw convention: %s.", len(files.paths), convention)
+    build_store(
+        out,
+        StoreHeader(encoder=UNRECORDED, yaw_convention=convention),
+        {panoid: file_version(path) for panoid, path in files.paths.items()},
+        lambda missing: ({"maps": files.read(panoid)} for panoid in missing),
+    )
+
+
+def _ahead(
+    function: Callable[[Picture], Any], pictures: Iterable[Picture], threads: int, lead: int
+) -> Iterator[Any]:
+    """`map` in threads. `Executor.map` would run all the way ahead, and hold every result."""
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Any]] = deque()
+        for picture in pictures:
+            pending.append(pool.submit(function, picture))
+            if len(pending) > lead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

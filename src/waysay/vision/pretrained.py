@@ -1,0 +1,55 @@
+"""What the pretrained image networks share: getting their weights, and ImageNet's scaling."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers.utils import logging as transformers_logging
+
+from waysay.errors import WaysayError
+
+_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+@contextmanager
+def fetching(repository: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise WaysayError(
+            f"Could not get the weights of '{repository}': {str(error).splitlines()[0]} On a "
+            f"machine with a network, run `hf download {repository}`, and copy its Hugging Face "
+            "cache here."
+        ) from None
+
+
+def load_network(kind: Any, repository: str, device: torch.device) -> Any:
+    """A transformers model, frozen, without the report that its classifier goes unused."""
+    verbosity = transformers_logging.get_verbosity()
+    transformers_logging.set_verbosity_error()
+    try:
+        with fetching(repository):
+            network = kind.from_pretrained(repository, use_safetensors=True, dtype=torch.float32)
+    finally:
+        transformers_logging.set_verbosity(verbosity)
+    return network.requires_grad_(False).eval().to(device)
+
+
+@contextmanager
+def exact_inference() -> Iterator[None]:
+    """cuDNN would otherwise round float32 to ten bits, and a store would depend on its device."""
+    with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        yield
+
+
+def imagenet_input(pixels: Tensor) -> Tensor:
+    """(n, height, width, 3) from 0 to 255 -> (n, 3, height, width), channels last in memory."""
+    # Repeated along a row, since broadcasting over three channels alone is not vectorised.
+    mean, deviation = (
+        255 * torch.tensor(values, device=pixels.device).repeat(pixels.shape[2], 1)
+        for values in (_MEAN, _DEVIATION)
+    )
+    scaled = pixels.to(torch.float32, memory_format=torch.contiguous_format, copy=True)
+    return scaled.sub_(mean).div_(deviation).permute(0, 3, 1, 2)
