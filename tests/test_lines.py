@@ -60,7 +60,7 @@ def test_the_limit_on_a_line_is_exact(tmp_path, end):
     ("content", "name", "message"),
     [
         ("ok\nläuft\n".encode("latin-1"), "text.de", "text.de line 2: not UTF-8"),
-        ("ok\n".encode("utf-16-le"), "text.de", "line 1: not UTF-8"),
+        ("ok\n".encode("utf-16-le"), "text.de", "line 1: holds a zero byte"),
         (CLEAN, "text.gz", "not a whole gzip file"),
         (gzip.compress(CLEAN)[:-12], "text.gz", "not a whole gzip file"),
     ],

@@ -137,8 +137,10 @@ def test_unequal_counts_are_refused_with_both_numbers(write):
     ref = write("ref.de", REFERENCES)
     with pytest.raises(WaysayError, match=r"hyp has 3 lines but \S+ref.de has 4"):
         score_text([write("hyp", HYPOTHESES[:3])], [ref])
-    with pytest.raises(WaysayError, match=r"more.de has 5 lines but \S+ref.de has 4"):
+    with pytest.raises(WaysayError, match=r"has 5 lines but \S+ has 4.* ends with blank lines"):
         score_text([ref], [ref, write("more.de", [*REFERENCES, ""])])
+    with pytest.raises(WaysayError, match="lone carriage return"):
+        score_text([write("mac", ["\r".join(HYPOTHESES)])], [ref])
     with pytest.raises(WaysayError, match="no text"):
         score_text([ref], [write("empty.de", [""] * 4)])
 

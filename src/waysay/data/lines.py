@@ -54,9 +54,13 @@ def _decode(raw: bytes, name: str, number: int) -> str:
     try:
         line = raw.decode()
     except UnicodeDecodeError:
-        line = None
-    # UTF-16 without a byte-order mark can pass for UTF-8, but is full of zero bytes.
-    if line is None or "\0" in line:
-        raise WaysayError(f"{name} line {number}: not UTF-8 text. Save the file as UTF-8.")
+        raise WaysayError(
+            f"{name} line {number}: not UTF-8 text. Save the file as UTF-8."
+        ) from None
+    if "\0" in line:
+        raise WaysayError(
+            f"{name} line {number}: holds a zero byte, as UTF-16 and binary files do. "
+            "Save the file as UTF-8 text."
+        )
     # Files joined with `cat` have a byte-order mark on later lines too.
     return unicodedata.normalize("NFC", line.removeprefix("\ufeff"))

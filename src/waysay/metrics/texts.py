@@ -66,12 +66,12 @@ class TextScorer:
             for name, lines in systems
         ]
 
-    def _check(self, lines: Sequence[str], name: str) -> None:
+    def _check(self, lines: list[str], name: str) -> None:
         first, expected = next(iter(self._references.items()))
         if len(lines) != len(expected):
             raise WaysayError(
-                f"{name} has {len(lines)} lines but {first} has {len(expected)}. Each file needs "
-                "one line for each sentence, even if that line is blank."
+                f"{name} has {len(lines)} lines but {first} has {len(expected)}. "
+                + _advice(*sorted([lines, expected], key=len))
             )
 
     def _measure(self, hypotheses: list[str], name: str) -> list[Measure]:
@@ -106,6 +106,14 @@ class TextScorer:
     @cached_property
     def _reference_tokens(self) -> list[Tokens]:
         return [corpus_tokens(lines, self._lang) for lines in self._references.values()]
+
+
+def _advice(shorter: Sequence[str], longer: Sequence[str]) -> str:
+    if any("\r" in line for line in shorter):
+        return "A lone carriage return does not end a line: save the shorter file with LF or CRLF."
+    if not any(line.strip() for line in longer[len(shorter) :]):
+        return "The longer file ends with blank lines: remove them, unless they are sentences."
+    return "Each file needs one line for each sentence, even if that line is blank."
 
 
 def _named(metrics: Sequence[str]) -> list[str]:

@@ -37,7 +37,7 @@ def align(matches: Matches, pairs: int, longest: int) -> Matches:
     last: Ints = np.full(pairs, len(is_match) - 1)
     reached: Ints = np.zeros(pairs, dtype=np.int64)
 
-    history = []
+    history: list[tuple[Ints, Ints]] = []
     for step in range(steps):
         # A path that is inside a phrase has one child: itself.
         inside = reached > step
@@ -60,9 +60,10 @@ def align(matches: Matches, pairs: int, longest: int) -> Matches:
         history.append((parent, last))
 
     chosen = np.zeros(len(is_match), dtype=bool)
-    best = np.searchsorted(pair, np.arange(pairs))
+    best: Ints = np.searchsorted(pair, np.arange(pairs))
     for parent, last in reversed(history):
-        chosen[last[best]], best = True, parent[best]
+        chosen[last[best]] = True
+        best = parent[best]
     found = options.take(chosen & is_match)
     return found.take(np.argsort(found.pair, kind="stable"))
 
