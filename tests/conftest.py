@@ -1,9 +1,13 @@
+import logging
 import os
+import sys
 from pathlib import Path
 
 import pytest
+import toys
 from hypothesis import settings
 
+from waysay import cli
 from waysay.data.cities import read_city
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -22,3 +26,37 @@ def real_data():
 @pytest.fixture(scope="session")
 def manhattan(real_data):
     return read_city(real_data / "touchdown_unseen", real_data / "osm/manhattan_pois.txt")
+
+
+@pytest.fixture(scope="session")
+def streets(tmp_path_factory):
+    return toys.write_streets(tmp_path_factory.mktemp("streets"))
+
+
+@pytest.fixture(scope="session")
+def captions(tmp_path_factory):
+    return toys.write_captions(tmp_path_factory.mktemp("captions"))
+
+
+@pytest.fixture(scope="session")
+def bert(tmp_path_factory):
+    return toys.write_bert(tmp_path_factory.mktemp("bert"))
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Run the command line in this process. Gives its exit status, output and messages."""
+    logger = logging.getLogger("waysay")
+
+    def run(*arguments):
+        capsys.readouterr()
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as stopped:
+            patch.setattr(sys, "argv", ["waysay", *map(str, arguments)])
+            patch.setattr(logger, "handlers", [])
+            patch.setattr(logger, "propagate", True)
+            cli.main()
+        out, err = capsys.readouterr()
+        code = stopped.value.code
+        return (1, out, err + code) if isinstance(code, str) else (code or 0, out, err)
+
+    return run

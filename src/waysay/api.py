@@ -45,7 +45,7 @@ def train(
         run.check_unused()
 
     start = run.last if saved else init
-    inherited = open_checkpoint(Path(start)) if start else None
+    inherited = open_checkpoint(start) if start else None
     if inherited and inherited.card.architecture != resolved.architecture:
         raise WaysayError(
             f"{start} is a {inherited.card.architecture}, not a {resolved.architecture}."
@@ -64,16 +64,41 @@ def train(
     return fit(task, run, progress)
 
 
-def load(model: PathLike, device: str = "auto") -> Any:
-    """A run's best model, a checkpoint folder, or the baseline `forward-only` or `random`."""
-    from waysay.jobs.follow.baselines import BASELINES
+def load(model: PathLike, device: str = "auto", *, job: str | None = None) -> Any:
+    """A run's best model, a checkpoint folder, a shipped model or a baseline.
 
-    if model in BASELINES:
+    What comes back has `follow` or `translate`. `job`, if given, insists on one of those.
+    """
+    if job != "translate" and model in ("forward-only", "random"):
+        from waysay.jobs.follow.baselines import BASELINES
+
         return BASELINES[str(model)]()
 
     from waysay.checkpoint import open_checkpoint
     from waysay.jobs.registry import job_of
     from waysay.tensors import choose_device
 
-    checkpoint = open_checkpoint(Path(model))
+    checkpoint = open_checkpoint(model)
+    if job not in (None, checkpoint.card.job):
+        raise WaysayError(f"{model} was trained to {checkpoint.card.job}, and cannot {job}.")
     return job_of(checkpoint.card.architecture).load(checkpoint, choose_device(device))
+
+
+def describe(path: PathLike) -> dict[str, Any]:
+    """What a feature store holds, or what a model is and how it was chosen."""
+    if (Path(path) / "store.json").exists():
+        from waysay.features import Store
+
+        store = Store(Path(path))
+        return store.header.model_dump() | {"pictures": len(store.rows)}
+
+    from waysay.checkpoint import open_checkpoint
+    from waysay.training.run import Run
+
+    checkpoint, progress = open_checkpoint(path), Run(Path(path)).saved_progress()
+    weights = sum(tensor.numel() for tensor in checkpoint.weights().values())
+    description = checkpoint.card.model_dump() | {"parameters": weights}
+    if progress:
+        chosen = [entry for entry in progress.history if entry["best"]]
+        description |= {"step": progress.step, "best": chosen[-1] if chosen else None}
+    return description

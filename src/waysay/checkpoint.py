@@ -20,7 +20,7 @@ from torch import Tensor, nn
 
 from waysay.config import parse
 from waysay.errors import WaysayError, examples
-from waysay.files import read_text, replacing, write_lines
+from waysay.files import PathLike, read_text, replacing, write_lines
 
 FORMAT_VERSION = 1
 
@@ -62,12 +62,15 @@ class Checkpoint:
             tensor.copy_(saved[name])
 
 
-def open_checkpoint(path: Path) -> Checkpoint:
-    """Open a checkpoint folder, or a run folder's best checkpoint (else its last)."""
-    folders = (path, path / "best", path / "last")
+def open_checkpoint(model: PathLike) -> Checkpoint:
+    """Open a checkpoint folder, a run's best checkpoint (else its last), or a shipped model."""
+    path = Path(model)
+    folders = (path, path / "best", path / "last", Path(__file__).parent / "shipped" / path)
     folder = next((each for each in folders if (each / "checkpoint.json").is_file()), None)
     if folder is None:
-        raise WaysayError(f"{path} is neither a checkpoint nor a run that has saved one.")
+        raise WaysayError(
+            f"{path} is not a checkpoint, a run that has saved one, or a shipped model."
+        )
     card_text, tokenizer_text = (
         read_text(folder / f"{n}.json") for n in ("checkpoint", "tokenizer")
     )

@@ -9,3 +9,7 @@ def examples(names: list[str], most: int = 3) -> str:
     """The first few of a long list, for a message."""
     shown = ", ".join(names[:most])
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def missing_extra(purpose: str, extra: str) -> WaysayError:
+    return WaysayError(f"{purpose} needs an extra. In waysay's folder: pip install '.[{extra}]'")

@@ -8,18 +8,20 @@ import sys
 
 import typer
 
-from waysay.cli import data, features, models, score
+from waysay.cli import data, features, follow, models, score, translate
 from waysay.cli.memory import reuse_freed_memory
 from waysay.errors import WaysayError
 
 app = typer.Typer(
-    help="Follow directions through a city.",
+    help="Follow directions through a city, and translate captions with their pictures.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(follow.app)
+app.add_typer(translate.app)
 app.add_typer(models.app)
 app.add_typer(data.app, name="data")
 app.add_typer(features.app)

@@ -1,15 +1,18 @@
-"""`waysay train` and `waysay follow`."""
+"""`waysay train`, `reproduce`, `info` and `export`."""
 
+import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 from waysay import api
-from waysay.cli.options import Device, Features, GraphFolder, Landmarks, OutputFile
-from waysay.cli.output import emit, protect_inputs
-from waysay.errors import WaysayError
-from waysay.records import Route
+from waysay.cli.options import (
+    Features,
+    Landmarks,
+    OutFolder,
+    Overrides,
+)
 
 app = Typer()
 
@@ -24,10 +27,7 @@ def train(
     out: Annotated[Path, Option(metavar="RUN", help="The run folder to make.")],
     landmarks: Landmarks = None,
     features: Features = None,
-    overrides: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="Change a setting, as in train.max_steps=100."),
-    ] = None,
+    overrides: Overrides = None,
     init: Annotated[
         Path | None, Option(metavar="MODEL", help="Start from this model's weights.")
     ] = None,
@@ -47,41 +47,34 @@ def train(
 
 
 @app.command()
-def follow(
-    model: Annotated[str, Argument(help="A run, a checkpoint, forward-only or random.")],
-    graph: GraphFolder,
-    routes: Annotated[Path | None, Argument(help="A route file.")] = None,
-    start: Annotated[
-        str | None,
-        Option("--from", metavar="PLACE", help="A panorama id or latitude,longitude, for --text."),
-    ] = None,
-    heading: Annotated[
-        float | None, Option(metavar="H", help="Compass degrees at --from.  [default: 0]")
-    ] = None,
-    text: Annotated[str | None, Option(help="Directions to follow in place of ROUTES.")] = None,
-    landmarks: Landmarks = None,
+def reproduce(
+    table: Annotated[Literal["translation"], Argument(help="Which paper's results.")],
+    data: Annotated[Path, Option(metavar="DIR", help="The data folder.")],
+    out: OutFolder,
     features: Features = None,
-    max_actions: Annotated[
-        int | None,
-        Option(metavar="N", help="[default: 55, or more on a graph that waysay made]"),
-    ] = None,
-    device: Device = "auto",
-    output: OutputFile = None,
+    scale: Annotated[
+        Literal["laptop", "paper"], Option(help="laptop caps each run at 12 epochs.")
+    ] = "paper",
+    overrides: Overrides = None,
 ) -> None:
-    """Follow directions, and print each walk as a line of JSON."""
-    from waysay.data.cities import find_graph, read_city
-    from waysay.data.routes import read_routes, walk_line
+    """Make every run behind a paper's table, and print the report. Run it again to resume."""
+    from waysay.reproduce.translation import reproduce_translation
 
-    typed = [start is not None, text is not None]
-    if (any(typed) or heading is not None) if routes else not all(typed):
-        raise WaysayError("Give either a route file, or --from and --text.")
-    protect_inputs(output, routes, landmarks, features, find_graph(graph), Path(model))
-    city = read_city(graph, landmarks)
-    if routes:
-        wanted = read_routes(routes)
-    else:
-        panoid = city.graph.panoids[city.graph.locate(start or "")]
-        wanted = [Route(0, (panoid,), text or "", heading or 0.0, "--text")]
-    agent = api.load(model, device)
-    walks = agent.follow(wanted, city, features=features, max_actions=max_actions)
-    emit(map(walk_line, walks), output)
+    limits = ["train.epochs=12"] if scale == "laptop" else []
+    print(reproduce_translation(data, out, features, [*limits, *(overrides or ())]))
+
+
+@app.command()
+def info(path: Annotated[str, Argument(help="A model or a feature store.")]) -> None:
+    """Say what a model or a store is, as JSON."""
+    print(json.dumps(api.describe(path), indent=2, ensure_ascii=False))
+
+
+@app.command()
+def export(
+    model: Annotated[str, Argument(help="A Transformer translator.")], out: OutFolder
+) -> None:
+    """Write a translator in CTranslate2's format."""
+    from waysay.jobs.translate.export import export_ctranslate2
+
+    export_ctranslate2(api.load(model, "cpu", job="translate"), out)

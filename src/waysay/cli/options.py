@@ -13,11 +13,14 @@ GraphFolder = Annotated[
 ]
 Landmarks = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Places and signals.  [default: the graph's pois.txt]"),
+    Option(
+        metavar="FILE",
+        help="Places: a pois.txt or an OpenStreetMap extract.  [default: the graph's pois.txt]",
+    ),
 ]
 Features = Annotated[
     Path | None,
-    Option(metavar="STORE", help="A feature store, or a folder of <panoid>.npy files."),
+    Option(metavar="STORE", help="A feature store, or your own .npy or HDF5 features."),
 ]
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to make.")]
 OutputFile = Annotated[
@@ -25,5 +28,9 @@ OutputFile = Annotated[
     Option("--output", "-o", metavar="FILE", help="Write here and not to standard output."),
 ]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu or cuda.")]
+Overrides = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting, as in train.max_steps=100."),
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON and not a table.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same output.")]

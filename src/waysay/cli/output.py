@@ -1,7 +1,6 @@
 """Results on standard output or in a file."""
 
 import json
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -28,7 +27,8 @@ def protect_inputs(output: Path | None, *inputs: Path | None) -> None:
 
 def emit(lines: Iterable[str], output: Path | None) -> None:
     if output is None:
-        sys.stdout.writelines(f"{line}\n" for line in lines)
+        for line in lines:
+            print(line, flush=True)
     else:
         write_lines(output, lines)
 

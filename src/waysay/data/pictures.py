@@ -11,7 +11,7 @@ import numpy as np
 from waysay.arrays import Bools, Floats, Ints
 from waysay.data.lines import read_lines
 from waysay.data.parallel import SPLIT_NAMES, find_picture_list, split_of
-from waysay.errors import WaysayError, examples
+from waysay.errors import WaysayError, examples, missing_extra
 from waysay.features import UNRECORDED, Store, map_array
 
 _ARRAY_SUFFIXES = (".npy", ".h5", ".hdf5")
@@ -25,16 +25,19 @@ class Pictures:
     encoder: str
     array: Any
     """(pictures, size) or (pictures, size, height, width), on disk."""
-    rows: Ints
-    """For each line, its row of `array`, or -1 if it has no picture."""
+    rows: Ints | None
+    """For each line, its row of `array`, or -1 if it has no picture. None: all share row 0."""
 
     @property
     def size(self) -> int:
         return int(self.array.shape[1])
 
+    def rows_of(self, lines: Ints) -> Ints:
+        return np.zeros_like(lines) if self.rows is None else self.rows[lines]
+
     def of_lines(self, lines: Ints) -> tuple[Floats, Bools]:
         """Pooled features, and which lines have any. A model must ignore the others' rows."""
-        rows = self.rows[lines]
+        rows = self.rows_of(lines)
         vectors = np.zeros((len(rows), self.size), dtype=np.float32)
         for vector, row in zip(vectors, rows.tolist(), strict=True):
             if row >= 0:
@@ -44,7 +47,7 @@ class Pictures:
         return vectors, rows >= 0
 
     def check_count(self, lines: int, text: str) -> None:
-        if len(self.rows) != lines:
+        if self.rows is not None and len(self.rows) != lines:
             raise WaysayError(
                 f"{self.origin} has {len(self.rows)} rows and {text} has {lines} lines. "
                 "Each line needs its own, in the same order."
@@ -109,9 +112,7 @@ def _hdf5_array(path: Path) -> Any:
     try:
         import h5py
     except ImportError:
-        raise WaysayError(
-            "HDF5 needs an extra: pip install '.[hdf5]' in waysay's folder."
-        ) from None
+        raise missing_extra("Reading HDF5", "hdf5") from None
     try:
         datasets = {name: item for name, item in h5py.File(path).items() if hasattr(item, "shape")}
     except OSError as error:

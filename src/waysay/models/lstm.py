@@ -1,9 +1,27 @@
 """Running an LSTM over a padded batch without paying for the padding."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
 _SHRINK = 0.8
+
+
+def long_memory_lstm(input_size: int, hidden_size: int, steps: int) -> nn.LSTM:
+    """An LSTM whose cells start out remembering for 2 to `steps` steps (Tallec and Ollivier 2018).
+
+    With PyTorch's own initialisation every cell forgets within a few steps, and most of a short
+    training run goes on learning not to.
+    """
+    lstm = nn.LSTM(input_size, hidden_size)
+    input_weight, _, bias, other_bias = lstm.parameters()
+    nn.init.normal_(input_weight, std=input_size**-0.5)
+    nn.init.zeros_(other_bias)
+    forget_gate = torch.empty(hidden_size).uniform_(0, math.log(steps))
+    zeros = torch.zeros(hidden_size)
+    bias.data = torch.cat([zeros, forget_gate, zeros, zeros])
+    return lstm
 
 
 def run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:

@@ -82,9 +82,10 @@ class Trainer:
         self.is_main: bool = self._accelerator.is_main_process
         self._wrapped = self._accelerator.prepare(task.model.train())
         self._updater = Updater(task.model, settings)
-        self._mixed = settings.precision == "bfloat16" or (
-            settings.precision == "auto" and has_native_bfloat16(self._accelerator.device)
-        )
+        native = has_native_bfloat16(self._accelerator.device)
+        if settings.precision == "bfloat16" and not native:
+            raise WaysayError("'train.precision' is bfloat16, which this device does not have.")
+        self._mixed = native and settings.precision != "float32"
 
     def step(self, rows: Ints, step: int, done: float) -> float:
         """Learn from one batch, and give its summed loss."""

@@ -179,7 +179,7 @@ def _read(
     pictures = open_pictures(features, text.source_file) if features else None
     if pictures:
         pictures.check_count(len(text.sources), str(text.source_file))
-        usable &= (pictures.rows >= 0) | (not only_with_pictures)
+        usable &= (pictures.rows_of(np.arange(len(usable))) >= 0) | (not only_with_pictures)
     lines = np.flatnonzero(usable)
     if not len(lines):
         raise WaysayError(f"{text.source_file} and {text.target_file} hold no usable pair.")

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,14 @@ import torch
 from waysay.arrays import Ints
 from waysay.checkpoint import Checkpoint
 from waysay.config import parse
-from waysay.data.pictures import Pictures
+from waysay.data.pictures import Pictures, open_pictures
 from waysay.errors import WaysayError
+from waysay.files import PathLike
 from waysay.jobs.translate.decoding import Encoded, TranslationInputs, log_probabilities, search
 from waysay.models import TRANSLATORS
 from waysay.models.translators.inputs import Sizes
 from waysay.search import MAX_BEAM
+from waysay.tensors import device_of
 from waysay.text.sentences import split_prose
 
 LINES_AT_ONCE = 2000
@@ -50,10 +53,47 @@ class Translator:
         return joined
 
     def translate(
-        self, texts: Iterable[str], *, beam: int | None = None, pictures: Pictures | None = None
+        self,
+        texts: Iterable[str],
+        *,
+        beam: int | None = None,
+        features: PathLike | None = None,
+        image_list: PathLike | None = None,
+        image: PathLike | None = None,
     ) -> list[str]:
-        """A translation of each text. `pictures` comes from `open_pictures` or `look_at`."""
+        """A translation of each text."""
+        pictures = self.pictures(features=features, image_list=image_list, image=image)
         return [found[0].text for found in self.stream(texts, beam=beam, pictures=pictures)]
+
+    def pictures(
+        self,
+        *,
+        features: PathLike | None = None,
+        image_list: PathLike | None = None,
+        image: PathLike | None = None,
+        text_file: Path | None = None,
+    ) -> Pictures | None:
+        """Features with a row or a listed name for each line, or one photograph for all lines."""
+        if (features and image) or (image_list and not features):
+            raise WaysayError("Give either --features, with --image-list if need be, or --image.")
+        if features:
+            return open_pictures(
+                Path(features), text_file, Path(image_list) if image_list else None
+            )
+        if not image:
+            return None
+        from waysay.vision.encoders import ENCODERS
+        from waysay.vision.pictures import Picture
+
+        name = self.inputs.encoder
+        if name not in ENCODERS:
+            raise WaysayError(
+                f"This model cannot look at a photograph: its pictures' encoder is {name or 'none'}."
+            )
+        encoder = ENCODERS[name](device_of(self.models[0]))
+        (encoded,) = encoder.encode([encoder.prepare(Picture.from_file(Path(image)).read())])
+        # Rounded as a store would have it, so that both ways give one translation.
+        return Pictures(str(image), name, encoded["pooled"].astype(np.float16)[None], rows=None)
 
     def stream(
         self,
@@ -75,7 +115,7 @@ class Translator:
             pictures.check_count(len(texts), "the text")
         lines, done = iter(texts), 0
         while chunk := list(islice(lines, lines_at_once)):
-            if pictures and done + len(chunk) > len(pictures.rows):
+            if pictures and pictures.rows is not None and done + len(chunk) > len(pictures.rows):
                 pictures.check_count(done + len(chunk) + sum(1 for _ in lines), "the text")
             yield from self._translate(chunk, done, beam, n_best, pictures)
             done += len(chunk)

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from waysay.checkpoint import Checkpoint
 from waysay.config import Settings
-from waysay.models.lstm import lstm_step, run_lstm
+from waysay.models.lstm import long_memory_lstm, lstm_step, run_lstm
 from waysay.models.navigators.inputs import Episodes, Step
 from waysay.sights import SightKind
 from waysay.streets.city import BENCHMARK_ACTIONS
@@ -37,7 +37,7 @@ class WordReader(nn.Module):
         super().__init__()
         self.tokenizer = tokenizer
         self.words = nn.Embedding(tokenizer.get_vocab_size(), settings.word_size)
-        self.lstm = nn.LSTM(settings.word_size, settings.hidden_size)
+        self.lstm = long_memory_lstm(settings.word_size, settings.hidden_size, steps=50)
 
     def prepare(self, texts: Sequence[str]) -> list[Tensor]:
         encodings = self.tokenizer.encode_batch_fast(list(texts))
@@ -60,7 +60,7 @@ class RecurrentAgent(nn.Module):
         super().__init__()
         self.settings = settings
         self.reader = WordReader(tokenizer, settings)
-        self.lstm = nn.LSTM(fused_size, settings.hidden_size)
+        self.lstm = long_memory_lstm(fused_size, settings.hidden_size, steps=50)
         self.steps = nn.Embedding(settings.steps, settings.step_size)
         self.head = nn.Linear(settings.hidden_size + settings.step_size, len(Action))
 

@@ -1,0 +1,61 @@
+"""`waysay follow`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from waysay import api
+from waysay.cli.options import (
+    Device,
+    Features,
+    GraphFolder,
+    Landmarks,
+    OutputFile,
+)
+from waysay.cli.output import emit, protect_inputs
+from waysay.errors import WaysayError
+from waysay.records import Route
+
+app = Typer()
+
+
+@app.command()
+def follow(
+    model: Annotated[str, Argument(help="A run, a checkpoint, forward-only or random.")],
+    graph: GraphFolder,
+    routes: Annotated[Path | None, Argument(help="A route file.")] = None,
+    start: Annotated[
+        str | None,
+        Option("--from", metavar="PLACE", help="A panorama id or latitude,longitude, for --text."),
+    ] = None,
+    heading: Annotated[
+        float | None, Option(metavar="H", help="Compass degrees at --from.  [default: 0]")
+    ] = None,
+    text: Annotated[str | None, Option(help="Directions to follow in place of ROUTES.")] = None,
+    landmarks: Landmarks = None,
+    features: Features = None,
+    max_actions: Annotated[
+        int | None,
+        Option(metavar="N", help="[default: 55, or more on a graph that waysay made]"),
+    ] = None,
+    device: Device = "auto",
+    output: OutputFile = None,
+) -> None:
+    """Follow directions, and print each walk as a line of JSON."""
+    from waysay.data.cities import find_graph, read_city
+    from waysay.data.routes import read_routes, walk_line
+
+    typed = [start is not None, text is not None]
+    if (any(typed) or heading is not None) if routes else not all(typed):
+        raise WaysayError("Give either a route file, or --from and --text.")
+    protect_inputs(output, routes, landmarks, features, find_graph(graph), Path(model))
+    city = read_city(graph, landmarks)
+    if routes:
+        wanted = read_routes(routes)
+    else:
+        panoid = city.graph.panoids[city.graph.locate(start or "")]
+        wanted = [Route(0, (panoid,), text or "", heading or 0.0, "--text")]
+    agent = api.load(model, device, job="follow")
+    walks = agent.follow(wanted, city, features=features, max_actions=max_actions)
+    emit(map(walk_line, walks), output)

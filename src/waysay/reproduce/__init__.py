@@ -1,0 +1,1 @@
+"""Every run behind a published table, as one resumable command."""
