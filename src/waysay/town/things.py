@@ -74,7 +74,7 @@ def furnish(layout: Layout, chance: np.random.Generator) -> Furniture:
             plot, trade = plots[chance.integers(len(plots))], str(chance.choice(list(_TRADES)))
             shops[plot.node] = Shop(plot, f"{chance.choice(_SHOP_NAMES.split())} {trade}", trade)
     junctions = np.flatnonzero(layout.graph.degree > 2)
-    signals = junctions[chance.random(len(junctions)) < _JUNCTIONS_WITH_SIGNALS]
+    signals = chance.permutation(junctions)[: round(len(junctions) * _JUNCTIONS_WITH_SIGNALS)]
     return Furniture(things, shops, frozenset(signals.tolist()))
 
 
