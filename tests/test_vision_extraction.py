@@ -13,8 +13,9 @@ from waysay.errors import WaysayError
 from waysay.features import Panoramas, Store, write_store
 from waysay.town import TINY, encoder, make_town
 from waysay.vision.encoders import ENCODERS, PanoramaColours
-from waysay.vision.extraction import encode_pictures, extract_features
+from waysay.vision.extraction import extract_features
 from waysay.vision.pictures import Picture
+from waysay.vision.workers import encode_pictures
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +98,7 @@ def test_two_processes_make_the_same_store_as_one(town, tmp_path):
 
 def test_pictures_are_read_only_a_few_ahead_however_many_there_are(town):
     pictures = iter([Picture.from_file(next((town / "panoramas").iterdir()))] * 1000)
-    next(encode_pictures(PanoramaColours(), pictures, readers=2))
+    next(encode_pictures(PanoramaColours(), pictures, workers=2))
     assert len(list(pictures)) > 990
 
 
@@ -155,8 +156,8 @@ def test_jpegs_go_through_resnet_to_a_trained_vln_transformer(town, tmp_path, be
     overrides = toys.small("vln-transformer", bert, max_steps=2)
     run = tmp_path / "run"
     api.train("vln-transformer", town, run, features=tmp_path / "store", overrides=overrides)
-    (walk,) = api.load(run).follow(town / "data/test.json", town, features=tmp_path / "store")
-    assert walk.sight == "panoramas"
+    walks = api.load(run).follow(town / "data/test.json", town, features=tmp_path / "store")
+    assert [walk.sight for walk in walks] == ["panoramas"] * TINY.held_out_routes
     with pytest.raises(WaysayError, match=r"encoder 'colours'.*trained on 'resnet18'"):
         api.load(run).follow(town / "data/test.json", town, features=town / "features")
 

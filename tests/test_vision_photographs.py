@@ -8,9 +8,9 @@ from transformers import AutoModel, BitImageProcessorPil, ConvNextImageProcessor
 
 from waysay.errors import WaysayError
 from waysay.vision.encoders import ENCODERS
-from waysay.vision.extraction import encode_pictures
 from waysay.vision.photographs import VGG_REPOSITORY
 from waysay.vision.pictures import Picture
+from waysay.vision.workers import encode_pictures
 
 ORIENTATION = 0x0112
 IMAGENET_DOGS = range(151, 269)

@@ -7,10 +7,10 @@ from transformers import ResNetModel
 
 from waysay.features import Panoramas, StoreHeader, write_store
 from waysay.projection import YAW_CONVENTION
+from waysay.vision.pictures import Picture
 from waysay.vision.resnet18 import REPOSITORY, PanoramaResNet, WinogradResNet, run_as_it_is
-from waysay.vision.winograd import Convolution, workspace
-
-needs_a_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+from waysay.vision.winograd import Convolution, Workspace
+from waysay.vision.workers import encode_pictures
 
 
 def plain_network():
@@ -37,7 +37,7 @@ def encoder():
 
 
 def features_of(encoder, panorama):
-    return encoder.encode([encoder.prepare(panorama)])[0]
+    return encoder.encode([panorama])[0]
 
 
 @pytest.mark.parametrize("size", [(1, 1), (5, 5), (4, 11), (10, 6), (23, 17)])
@@ -46,7 +46,7 @@ def test_a_tiled_convolution_equals_the_direct_one(size):
     maps, earlier = torch.randn(2, 3, 8, *size)
     weight, bias = torch.randn(8, 8, 3, 3) / 8, torch.randn(8)
     expected = torch.nn.functional.conv2d(maps, weight, bias, padding=1)
-    source, target, scratch = workspace(maps.shape)
+    source, target, scratch = Workspace().for_maps(maps.shape)
     for buffer in (source.values, target.values, scratch):
         buffer.fill_(torch.nan)
 
@@ -92,12 +92,27 @@ def test_resnet_sees_a_mark_at_its_heading_and_not_when_facing_away(tmp_path, en
     assert np.max(away) < facing.max() / 100
 
 
+def noise(folder, count):
+    chance = np.random.default_rng(0)
+    for number in range(count):
+        Image.fromarray(chance.integers(256, size=(64, 128, 3), dtype="u1")).save(
+            folder / f"{number}.png"
+        )
+    return [Picture.from_file(path) for path in sorted(folder.iterdir())]
+
+
+def test_workers_do_not_disturb_each_other(tmp_path, encoder):
+    pictures, threads = noise(tmp_path, 2), torch.get_num_threads()
+    together = list(encode_pictures(encoder, pictures, workers=2))
+    assert torch.get_num_threads() == threads
+    for name, alone in features_of(encoder, pictures[1].read()).items():
+        np.testing.assert_allclose(together[1][name], alone, atol=1e-4)
+
+
 @pytest.mark.cuda
-@needs_a_gpu
-def test_a_gpu_gives_the_same_features(encoder):
-    panorama = Image.fromarray(
-        np.random.default_rng(0).integers(256, size=(64, 128, 3), dtype="u1")
-    )
-    on_gpu = features_of(PanoramaResNet(torch.device("cuda")), panorama)
-    for name, values in features_of(encoder, panorama).items():
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_gives_the_same_features(tmp_path, encoder):
+    (picture,) = noise(tmp_path, 1)
+    (on_gpu,) = encode_pictures(PanoramaResNet(torch.device("cuda")), [picture])
+    for name, values in features_of(encoder, picture.read()).items():
         np.testing.assert_allclose(on_gpu[name], values, atol=1e-3)

@@ -1,8 +1,8 @@
 """The encoders by name. A store records the name, so a changed encoder needs a new one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import torch
 from PIL import Image
@@ -17,24 +17,18 @@ class Encoder(Protocol):
     for_panoramas: bool
     batch_size: int
 
-    def prepare(self, picture: Image.Image) -> Any:
-        """The work on one RGB picture that needs no device. It runs ahead, in other threads."""
-
-    def encode(self, batch: Sequence[Any]) -> list[dict[str, Floats]]:
-        """Each prepared picture's features, by array name."""
+    def encode(self, pictures: Iterable[Image.Image]) -> list[dict[str, Floats]]:
+        """Each RGB picture's features, by array name. Several threads call this at once."""
 
 
 class PanoramaColours:
-    """The generated town's encoder. It has no network, so preparing is all the work."""
+    """The generated town's encoder."""
 
     for_panoramas = True
     batch_size = 1
 
-    def prepare(self, picture: Image.Image) -> dict[str, Floats]:
-        return town.encode_colours(picture)
-
-    def encode(self, batch: Sequence[dict[str, Floats]]) -> list[dict[str, Floats]]:
-        return list(batch)
+    def encode(self, pictures: Iterable[Image.Image]) -> list[dict[str, Floats]]:
+        return [town.encode_colours(picture) for picture in pictures]
 
 
 ENCODERS: dict[str, Callable[[torch.device], Encoder]] = {

@@ -2,29 +2,22 @@
 
 import logging
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from waysay import projection
-from waysay.arrays import Floats
 from waysay.config import nearest
 from waysay.errors import WaysayError, examples
 from waysay.features import UNRECORDED, MapFiles, StoreHeader, YawConvention, check_ids
 from waysay.files import PathLike
 from waysay.sources.streetlearn import is_database, open_database
 from waysay.tensors import choose_device
-from waysay.vision.encoders import ENCODERS, PANORAMA_DEFAULT, PHOTOGRAPH_DEFAULT, Encoder
+from waysay.vision.encoders import ENCODERS, PANORAMA_DEFAULT, PHOTOGRAPH_DEFAULT
 from waysay.vision.pictures import SUFFIXES, Picture, file_version, is_panorama
 from waysay.vision.resuming import build_store, check_unused
-
-_READERS_FOR_A_GPU = 8
-"""Decoding and projecting a panorama takes longer than a GPU takes to encode it."""
+from waysay.vision.workers import encode_pictures, worker_count
 
 log = logging.getLogger(__name__)
 
@@ -73,19 +66,6 @@ def extract_features(
         )
 
 
-def encode_pictures(
-    encoder: Encoder, pictures: Iterable[Picture], readers: int = 1
-) -> Iterator[dict[str, Floats]]:
-    """Each picture's features in order, with the next few pictures being read meanwhile."""
-
-    def prepare(picture: Picture) -> Any:
-        return encoder.prepare(picture.read_panorama() if encoder.for_panoramas else picture.read())
-
-    prepared = _ahead(prepare, pictures, readers, lead=max(readers, encoder.batch_size))
-    while batch := list(islice(prepared, encoder.batch_size)):
-        yield from encoder.encode(batch)
-
-
 def _encode(pictures: Sequence[Picture], out: Path, name: str | None, device_name: str) -> None:
     if name is None:
         name = PANORAMA_DEFAULT if is_panorama(pictures[0].read()) else PHOTOGRAPH_DEFAULT
@@ -99,13 +79,14 @@ def _encode(pictures: Sequence[Picture], out: Path, name: str | None, device_nam
     log.info("Encoding %d %s with %s on %s.", len(ids), kind, name, device)
 
     by_id = dict(zip(ids, pictures, strict=True))
-    readers = 1 if device.type == "cpu" else _READERS_FOR_A_GPU
     convention = projection.YAW_CONVENTION if encoder.for_panoramas else None
     build_store(
         out,
         StoreHeader(encoder=name, yaw_convention=convention),
         {id_: picture.version for id_, picture in by_id.items()},
-        lambda missing: encode_pictures(encoder, (by_id[id_] for id_ in missing), readers),
+        lambda missing: encode_pictures(
+            encoder, (by_id[id_] for id_ in missing), worker_count(device)
+        ),
     )
 
 
@@ -118,17 +99,3 @@ def _convert(files: MapFiles, out: Path, yaw_convention: YawConvention | None) -
         {panoid: file_version(path) for panoid, path in files.paths.items()},
         lambda missing: ({"maps": files.read(panoid)} for panoid in missing),
     )
-
-
-def _ahead(
-    function: Callable[[Picture], Any], pictures: Iterable[Picture], threads: int, lead: int
-) -> Iterator[Any]:
-    """`map` in threads. `Executor.map` would run all the way ahead, and hold every result."""
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Any]] = deque()
-        for picture in pictures:
-            pending.append(pool.submit(function, picture))
-            if len(pending) > lead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

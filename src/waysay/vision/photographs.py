@@ -1,6 +1,6 @@
 """Encoders that give one vector for a photograph."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import torch
@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import AutoModel
 
-from waysay.arrays import Floats
-from waysay.vision.pretrained import exact_inference, fetching, imagenet_input, load_network
+from waysay.arrays import Floats, Ints
+from waysay.vision.pretrained import fetching, imagenet_input, load_network
 
 _SIDE = 224
 _SHARE_KEPT = 224 / 256
@@ -25,22 +25,22 @@ _VGG_STAGES = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))
 
 class PhotographEncoder:
     for_panoramas = False
-    batch_size = 16
+    batch_size = 8
 
     def __init__(
         self, run: Callable[[Tensor], Tensor], device: torch.device, resampling: Image.Resampling
     ) -> None:
         self._run, self._device, self._resampling = run, device, resampling
 
-    def prepare(self, picture: Image.Image) -> Floats:
+    def encode(self, pictures: Iterable[Image.Image]) -> list[dict[str, Floats]]:
+        pixels = torch.from_numpy(np.stack([self._central_square(each) for each in pictures]))
+        vectors = self._run(imagenet_input(pixels.to(self._device)))
+        return [{"pooled": vector} for vector in vectors.flatten(1).cpu().numpy()]
+
+    def _central_square(self, picture: Image.Image) -> Ints:
         x, y, half = picture.width / 2, picture.height / 2, _SHARE_KEPT * min(picture.size) / 2
         box = x - half, y - half, x + half, y + half
-        return np.asarray(picture.resize((_SIDE, _SIDE), self._resampling, box), np.float32)
-
-    def encode(self, batch: Sequence[Floats]) -> list[dict[str, Floats]]:
-        with exact_inference():
-            vectors = self._run(imagenet_input(torch.from_numpy(np.stack(batch)).to(self._device)))
-        return [{"pooled": vector} for vector in vectors.flatten(1).cpu().numpy()]
+        return np.asarray(picture.resize((_SIDE, _SIDE), self._resampling, box))
 
 
 def pooled_output(repository: str, device: torch.device) -> PhotographEncoder:

@@ -37,13 +37,6 @@ def load_network(kind: Any, repository: str, device: torch.device) -> Any:
     return network.requires_grad_(False).eval().to(device)
 
 
-@contextmanager
-def exact_inference() -> Iterator[None]:
-    """cuDNN would otherwise round float32 to ten bits, and a store would depend on its device."""
-    with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        yield
-
-
 def imagenet_input(pixels: Tensor) -> Tensor:
     """(n, height, width, 3) from 0 to 255 -> (n, 3, height, width), channels last in memory."""
     # Repeated along a row, since broadcasting over three channels alone is not vectorised.

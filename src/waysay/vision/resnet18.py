@@ -5,8 +5,8 @@ One pass gives both kinds of feature. The fourth-to-last layer, which is the sec
 pooled, gives 512 numbers for each view.
 """
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,8 @@ from transformers import ResNetModel
 
 from waysay.arrays import Floats
 from waysay.projection import perspective_views
-from waysay.vision.pretrained import exact_inference, imagenet_input, load_network
-from waysay.vision.winograd import Convolution, workspace
+from waysay.vision.pretrained import imagenet_input, load_network
+from waysay.vision.winograd import Convolution, Workspace
 
 REPOSITORY = "microsoft/resnet-18"
 
@@ -37,14 +37,11 @@ class PanoramaResNet:
         on_cpu = device.type == "cpu"
         self._run = WinogradResNet(network) if on_cpu else partial(run_as_it_is, network)
 
-    def prepare(self, picture: Image.Image) -> Floats:
-        return perspective_views(np.asarray(picture))
-
-    def encode(self, batch: Sequence[Floats]) -> list[dict[str, Floats]]:
+    def encode(self, pictures: Iterable[Image.Image]) -> list[dict[str, Floats]]:
         features = []
-        for views in batch:
-            with exact_inference():
-                maps, pooled = self._run(torch.from_numpy(views).to(self._device))
+        for picture in pictures:
+            views = torch.from_numpy(perspective_views(np.asarray(picture)))
+            maps, pooled = self._run(views.to(self._device))
             joined = torch.hstack(list(maps.mean(dim=1)))
             features.append({"maps": joined.cpu().numpy(), "pooled": pooled.cpu().numpy()})
         return features
@@ -87,11 +84,11 @@ class _Stage:
         else:
             self._first = Convolution(*_fold(first))
         self._second, self._third, self._fourth = (Convolution(*_fold(each)) for each in others)
-        self._workspace = lru_cache(1)(workspace)
+        self._workspace = Workspace()
 
     def __call__(self, maps: Tensor) -> Tensor:
         shortcut = self._shortcut(maps) if self._halves else maps
-        residual, hidden, scratch = self._workspace(shortcut.shape)
+        residual, hidden, scratch = self._workspace.for_maps(shortcut.shape)
         residual.cut(shortcut)
         if self._halves:
             hidden.cut(self._halving(maps))

@@ -9,6 +9,7 @@ Pictures stay cut into tiles from one convolution to the next, with the position
 the outermost axes. That makes every transform one wide matrix multiplication too.
 """
 
+import threading
 from collections.abc import Sequence
 from typing import Self
 
@@ -72,13 +73,17 @@ class Tiles:
         return self
 
 
-def workspace(shape: Sequence[int]) -> tuple[Tiles, Tiles, Tensor]:
-    """Two sets of tiles and a convolution's scratch, for maps of one shape.
+class Workspace(threading.local):
+    """Memory that each thread keeps from one picture to the next, since fresh pages are slow."""
 
-    Keep them for the next picture: fresh memory of this size costs more than the transforms do.
-    """
-    first, second = Tiles(*shape), Tiles(*shape)
-    return first, second, torch.empty(2, _SPAN, *first.values.shape[1:])
+    _shape: Sequence[int] = ()
+
+    def for_maps(self, shape: Sequence[int]) -> tuple[Tiles, Tiles, Tensor]:
+        """Two sets of tiles, and the scratch that a convolution needs."""
+        if shape != self._shape:
+            self._shape, self._tiles = shape, (Tiles(*shape), Tiles(*shape))
+            self._scratch = torch.empty(2, _SPAN, *self._tiles[0].values.shape[1:])
+        return *self._tiles, self._scratch
 
 
 class Convolution:
