@@ -50,11 +50,12 @@ def command(monkeypatch, capsys):
 
     def run(*arguments):
         capsys.readouterr()
-        with monkeypatch.context() as patch, pytest.raises(SystemExit) as stopped:
+        with monkeypatch.context() as patch:
             patch.setattr(sys, "argv", ["waysay", *map(str, arguments)])
             patch.setattr(logger, "handlers", [])
             patch.setattr(logger, "propagate", True)
-            cli.main()
+            with pytest.raises(SystemExit) as stopped:
+                cli.main()
         out, err = capsys.readouterr()
         code = stopped.value.code
         return (1, out, err + code) if isinstance(code, str) else (code or 0, out, err)

@@ -55,7 +55,8 @@ def test_file_stdin_and_python_agree_and_blank_lines_stay(
     lines = [ENGLISH, "", "A red dog eats " * 15]
     (tmp_path / "in.en").write_text("\n".join(lines) + "\n")
     by_python = translator.translate(lines)
-    assert by_python[:2] == [GERMAN, ""] == translator.translate([ENGLISH]) + [""]
+    assert by_python[:2] == [GERMAN, ""]
+    assert translator.translate([ENGLISH]) == [GERMAN]
     assert command("translate", run, tmp_path / "in.en")[1] == "\n".join(by_python) + "\n"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\r\n".join(lines).encode())))
     assert command("translate", run)[1] == "\n".join(by_python) + "\n"

@@ -22,7 +22,7 @@ class TrainSettings(Settings):
     batch_size: int = Field(default=64, ge=1)
     """Examples in one step, over all processes together."""
     batch_tokens: int | None = Field(default=None, ge=1)
-    """For text, fills each batch to this many tokens on the longer side, in place of `batch_size`."""
+    """For text, in place of `batch_size`: the tokens in one step, counted on the longer side."""
     epochs: int = Field(default=100, ge=1)
     max_steps: int | None = Field(default=None, ge=1)
     learning_rate: float = Field(default=2.5e-4, gt=0, le=0.1)

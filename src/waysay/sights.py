@@ -23,6 +23,8 @@ SightKind = Literal["panoramas", "map", "junctions"]
 
 SECTORS, MAX_DEGREE = 12, 5
 JUNCTION_SIZE = SECTORS + MAX_DEGREE + 1
+PLAIN_STREET = [0, SECTORS // 2, SECTORS + 1, JUNCTION_SIZE - 1]
+"""The entries that are 1 on a straight street: links ahead and behind, two in all, one faced."""
 PLACE_RADIUS = 40.0
 NEAREST_PLACES, NEAREST_SIGNALS = 12, 4
 OFFSET_SIZE = 5

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from waysay.cli import data, features, follow, models, score, translate
+from waysay.cli import data, demo, features, follow, models, score, translate
 from waysay.cli.memory import reuse_freed_memory
 from waysay.errors import WaysayError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(demo.app)
 app.add_typer(follow.app)
 app.add_typer(translate.app)
 app.add_typer(models.app)

@@ -121,3 +121,9 @@ class SelfAttention:
         elif self._earlier is not None:
             self.caches.append(KeyValues.of(key, value))
         return self.packing.pack(join_heads(attention(query, key, value, self._mask, self._rate)))
+
+
+def sinusoids(length: int, width: int) -> Tensor:
+    """(length, width): the position signal of Vaswani et al. (2017)."""
+    angles = torch.arange(length)[:, None] * 10_000 ** -(torch.arange(0, width, 2) / width)
+    return torch.cat([angles.sin(), angles.cos()], dim=1)

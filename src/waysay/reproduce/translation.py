@@ -54,8 +54,8 @@ def reproduce_translation(
         outputs[recipe] = run(recipe, recipe, test.sources, None)
     report = [
         "# The translation paper's systems",
-        f"Tested on {test.target_file.name}, {len(test.targets)} lines. Intervals are 95%, and p is "
-        "a paired test of BLEU against the row above. The baseline is given no pictures.",
+        f"Tested on {test.target_file.name}, {len(test.targets)} lines. Intervals are 95%, and "
+        "p is a paired test of BLEU against the row above. The baseline is given no pictures.",
         "## Table 2",
         _table(outputs, test.targets, languages["target"]),
     ]

@@ -42,8 +42,8 @@ class Distances:
         inner = ~is_junction[here] & ~is_junction[there]
         chains = adjacency(here[inner], there[inner], size)
         chain_count, self._chain = connected_components(chains, directed=False)
-        exits = np.flatnonzero(~is_junction[here] & is_junction[there])
-        exits = exits[np.argsort(self._chain[here[exits]], kind="stable")].reshape(-1, 2)
+        leaving = np.flatnonzero(~is_junction[here] & is_junction[there])
+        exits = leaving[np.argsort(self._chain[here[leaving]], kind="stable")].reshape(-1, 2)
         chain_of_exits = self._chain[here[exits[:, 0]]]
         chain_length = np.bincount(self._chain) + 1
         chain_ends = np.zeros((chain_count, 2), dtype=np.int64)

@@ -30,7 +30,7 @@ _WALKERS_AT_ONCE = 200
 class Follower(Agent):
     def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
         card, where = checkpoint.card, str(checkpoint.folder)
-        architecture = NAVIGATORS[card.architecture]
+        architecture: Any = NAVIGATORS[card.architecture]
         self.sight = parse(SightRecord, card.inputs, where)
         settings = parse(architecture.Settings, card.model, where)
         self.model = architecture(settings, checkpoint.tokenizer, self.sight.kind).eval()
@@ -126,7 +126,7 @@ class GreedyPolicy:
         self._memory: Any
         self._state: Any
         self._memory, self._state = model.start(to_device(texts, self._device))
-        self._carried = np.arange(len(texts))
+        self._carried: Ints = np.arange(len(texts))
 
     def __call__(self, step: int, walkers: Ints, states: Ints, previous: Ints) -> Ints:
         # Dropping walkers who have stopped copies every cache, so it waits until it pays.

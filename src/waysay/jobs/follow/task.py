@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -71,7 +72,7 @@ class FollowTask:
                 f", and this run is given {record}. Check --landmarks and --features."
             )
 
-        architecture = NAVIGATORS[recipe.architecture]
+        architecture: Any = NAVIGATORS[recipe.architecture]
         texts = [route.text for route in self._train]
         settings = architecture.Settings(**recipe.model)
         self.model = architecture.untrained(settings, texts, record.kind, inherited)

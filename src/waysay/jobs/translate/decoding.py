@@ -60,8 +60,8 @@ def search(
     limits = np.minimum(2 * lengths + 10, min(model.longest for model in models))
     found: dict[int, list[Hypothesis]] = {}
     for rows in groups_within(lengths, _SEARCH_TOKENS // max(beam, 2)):
-        batch = to_device((sources.batch(rows), limits[rows]), device_of(models[0]))
-        found.update(zip(rows, beam_search(models, *batch, beam, n_best), strict=True))
+        batch, limit = to_device((sources.batch(rows), limits[rows]), device_of(models[0]))
+        found.update(zip(rows, beam_search(models, batch, limit, beam, n_best), strict=True))
     return [found[row] for row in range(len(lengths))]
 
 
@@ -75,6 +75,6 @@ def log_probabilities(
         batch, labels = to_device(sources.paired(targets, rows), device_of(models[0]))
         logs = mixed_log_probabilities([model(batch).logits() for model in models])
         picked = logs.gather(1, labels.clamp(max=logs.shape[1] - 1)[:, None])[:, 0]
-        picked = picked.masked_fill(labels >= logs.shape[1], -torch.inf).cpu().double().numpy()
-        totals[rows] = np.add.reduceat(picked, lengths[rows].cumsum() - lengths[rows])
+        picked = picked.masked_fill(labels >= logs.shape[1], -torch.inf).cpu().double()
+        totals[rows] = np.add.reduceat(picked.numpy(), lengths[rows].cumsum() - lengths[rows])
     return totals

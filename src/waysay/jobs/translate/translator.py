@@ -88,10 +88,10 @@ class Translator:
         name = self.inputs.encoder
         if name not in ENCODERS:
             raise WaysayError(
-                f"This model cannot look at a photograph: its pictures' encoder is {name or 'none'}."
+                f"This model cannot look at a photograph: its encoder is {name or 'none'}."
             )
         encoder = ENCODERS[name](device_of(self.models[0]))
-        (encoded,) = encoder.encode([encoder.prepare(Picture.from_file(Path(image)).read())])
+        (encoded,) = encoder.encode([Picture.from_file(Path(image)).read()])
         # Rounded as a store would have it, so that both ways give one translation.
         return Pictures(str(image), name, encoded["pooled"].astype(np.float16)[None], rows=None)
 

@@ -56,6 +56,7 @@ class BertReader(nn.Module):
         tokenizer.no_truncation()
         tokenizer.no_padding()
         tokenizer.encode_special_tokens = True  # "[SEP]" in directions is just text.
+        self._markers = {name: tokenizer.get_vocab()[name] for name in ("[CLS]", "[SEP]", "[UNK]")}
         # Weights always come from elsewhere, and drawing 110 million random ones takes seconds.
         with torch.device("meta"):
             self.bert = BertModel(BertConfig(**config), add_pooling_layer=False)
@@ -83,11 +84,8 @@ class BertReader(nn.Module):
         """(pieces, 2): each word piece, and the number of its sentence."""
         sentences = split_sentences(text) if self.split else [text]
         encodings = (self.tokenizer.encode(each, add_special_tokens=False) for each in sentences)
-        kept = [each.ids for each in encodings if each.ids] or [[self._marker("[UNK]")]]
+        kept = [each.ids for each in encodings if each.ids] or [[self._markers["[UNK]"]]]
         return torch.tensor([(piece, number) for number, ids in enumerate(kept) for piece in ids])
-
-    def _marker(self, name: str) -> int:
-        return int(self.tokenizer.token_to_id(name))
 
     def _means(self, texts: list[Tensor]) -> list[Tensor]:
         room = self.bert.config.max_position_embeddings - 2
@@ -103,7 +101,7 @@ class BertReader(nn.Module):
         return means
 
     def _read(self, windows: list[Tensor]) -> list[Tensor]:
-        first, last = (windows[0].new_tensor([self._marker(name)]) for name in ("[CLS]", "[SEP]"))
+        first, last = (windows[0].new_tensor([self._markers[name]]) for name in ("[CLS]", "[SEP]"))
         ids = pad_sequence([torch.cat([first, window, last]) for window in windows], True)
         lengths = ids.new_tensor([len(window) + 2 for window in windows])
         outputs = self.bert(

@@ -22,6 +22,8 @@ class GatedAttention(RecurrentAgent):
         )
         self.gate = nn.Linear(settings.hidden_size, _GATED_SIZE)
         self.widen = nn.Linear(_GATED_SIZE, settings.hidden_size)
+        # The gate halves what it passes at first, and the ReLU drops half of the rest.
+        nn.init.normal_(self.widen.weight, std=2 * (2 / _GATED_SIZE) ** 0.5)
 
     def fuse(self, text: Tensor, seen: Tensor, previous: Tensor) -> Tensor:
         return self.widen(seen * self.gate(text).sigmoid()).relu()

@@ -5,6 +5,8 @@ from typing import NamedTuple
 from torch import Tensor
 
 IGNORED = -100
+ACTION_PRIOR = (3.0, 0.0, 0.0, 0.0)
+"""Logits to start from: about nine actions in ten are "forward"."""
 
 
 class Episodes(NamedTuple):

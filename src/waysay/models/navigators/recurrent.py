@@ -1,7 +1,7 @@
 """What RCONCAT and GA share: an LSTM that reads the directions, and one that chooses actions."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import torch
 from pydantic import Field
@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from waysay.checkpoint import Checkpoint
 from waysay.config import Settings
 from waysay.models.lstm import long_memory_lstm, lstm_step, run_lstm
-from waysay.models.navigators.inputs import Episodes, Step
+from waysay.models.navigators.inputs import ACTION_PRIOR, Episodes, Step
 from waysay.sights import SightKind
 from waysay.streets.city import BENCHMARK_ACTIONS
 from waysay.streets.moves import Action
@@ -63,6 +63,11 @@ class RecurrentAgent(nn.Module):
         self.lstm = long_memory_lstm(fused_size, settings.hidden_size, steps=50)
         self.steps = nn.Embedding(settings.steps, settings.step_size)
         self.head = nn.Linear(settings.hidden_size + settings.step_size, len(Action))
+        # With a small head and a loud step embedding, the paper's rate takes thousands of steps
+        # to get anything from the LSTM.
+        nn.init.normal_(self.steps.weight, std=0.01)
+        nn.init.normal_(self.head.weight, std=2 * settings.hidden_size**-0.5)
+        self.head.bias.data = torch.tensor(ACTION_PRIOR)
 
     @classmethod
     def untrained(
@@ -71,7 +76,7 @@ class RecurrentAgent(nn.Module):
         texts: Sequence[str],
         sight: SightKind,
         inherited: Checkpoint | None,
-    ) -> Self:
+    ) -> "RecurrentAgent":
         known = inherited.tokenizer if inherited else None
         return cls(settings, word_tokenizer(texts, settings.min_word_count, known), sight)
 

@@ -53,6 +53,10 @@ class MapEncoder(nn.Module):
         super().__init__()
         self.with_places = with_places
         self.junction = nn.Linear(sights.JUNCTION_SIZE, hidden)
+        # Nine views in ten are a plain street. It starts out as zero and a junction as loud, which
+        # lets an agent learn to count junctions several times sooner.
+        nn.init.normal_(self.junction.weight, std=0.7)
+        self.junction.bias.data = -self.junction.weight.data[:, sights.PLAIN_STREET].sum(dim=1)
         if with_places:
             self.signals = nn.Linear(sights.OFFSET_SIZE, pooled, bias=False)
             self.place_offsets = nn.Linear(sights.OFFSET_SIZE, pooled, bias=False)
@@ -62,9 +66,12 @@ class MapEncoder(nn.Module):
             # A word that training never met must add nothing.
             nn.init.zeros_(self.place_words.weight)
             self.surroundings = nn.Linear(2 * pooled, hidden, bias=False)
+            self.surroundings.weight.data *= 0.1
             # Places give away which street this is, and so invite learning routes by heart.
             self.dropout = Dropout(0.5)
-        self.output = nn.Sequential(nn.ReLU(), nn.Linear(hidden, size), nn.LayerNorm(size))
+        self.output = nn.Linear(hidden, size)
+        nn.init.kaiming_normal_(self.output.weight)
+        nn.init.zeros_(self.output.bias)
 
     def forward(self, views: dict[str, Tensor]) -> Tensor:
         hidden = self.junction(views["junction"])
@@ -74,4 +81,4 @@ class MapEncoder(nn.Module):
             places = (named + self.place_offsets(views["place_offsets"])).amax(dim=1).relu()
             signals = self.signals(views["signals"]).amax(dim=1).relu()
             hidden = hidden + self.surroundings(torch.cat([signals, self.dropout(places)], dim=1))
-        return self.output(hidden)
+        return self.output(hidden.relu())

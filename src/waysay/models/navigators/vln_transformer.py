@@ -3,6 +3,10 @@
 Sentences and views form one sequence. Sentences see only sentences, and a view sees the sentences
 and the views up to itself. That is the paper's mask; the released code has none, and runs the
 encoder again at every step. With the mask, a whole lesson is one pass and a rollout keeps a cache.
+
+The head is a linear map of all the outputs so far, joined (equations 9 and 10). The paper does not
+say where that join is padded. We pad before the first view, so the current view always meets the
+same weights; with padding at the end, every step must undo the vote of the step before.
 """
 
 from collections.abc import Sequence
@@ -16,9 +20,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from waysay.checkpoint import Checkpoint
 from waysay.config import Settings
-from waysay.models.layers import Dropout, KeyValues, Packing, SelfAttention, within
+from waysay.models.layers import Dropout, KeyValues, Packing, SelfAttention, sinusoids, within
 from waysay.models.navigators.bert_reader import BertReader, pretrained_bert
-from waysay.models.navigators.inputs import Episodes, Step
+from waysay.models.navigators.inputs import ACTION_PRIOR, Episodes, Step
 from waysay.models.navigators.views import RCONCAT_CONVOLUTIONS, view_encoder
 from waysay.sights import SightKind
 from waysay.streets.city import BENCHMARK_ACTIONS
@@ -44,14 +48,21 @@ class VlnTransformerSettings(Settings):
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
-        if self.width % self.heads:
-            raise ValueError(f"model.width ({self.width}) is not a multiple of model.heads")
+        if self.width % self.heads or self.width % 2:
+            raise ValueError(f"model.width ({self.width}) is not an even multiple of model.heads")
         return self
+
+
+class Memory(NamedTuple):
+    has_sentence: Tensor
+    logits: Tensor
+    """What the text adds to the logits of every step."""
 
 
 class State(NamedTuple):
     caches: list[KeyValues]
-    logits: Tensor
+    votes: Tensor
+    """(batch, 4, slots): what the views so far add to the logits of this and later steps."""
 
 
 class Block(nn.Module):
@@ -87,11 +98,12 @@ class VlnTransformer(nn.Module):
         self.sentence = nn.Linear(self.reader.size, width)
         self.see = view_encoder(sight, width, RCONCAT_CONVOLUTIONS)
         self.segments = nn.Parameter(nn.init.xavier_uniform_(torch.empty(2, width)))
-        self.positions = nn.Parameter(nn.init.xavier_uniform_(torch.empty(settings.slots, width)))
+        self.positions = nn.Parameter(0.7 * sinusoids(settings.slots, width))
         self.norm, self.dropout = nn.LayerNorm(width, eps=1e-12), Dropout(settings.dropout)
         self.blocks = nn.ModuleList(Block(settings) for _ in range(settings.layers))
-        self.head = nn.Parameter(torch.zeros(2, settings.slots, width, len(Action)))
-        self.head_bias = nn.Parameter(torch.zeros(len(Action)))
+        self.text_head = nn.Parameter(1e-3 * torch.randn(settings.slots, width, len(Action)))
+        self.view_head = nn.Parameter(1e-2 * torch.randn(width, len(Action), settings.slots))
+        self.head_bias = nn.Parameter(torch.tensor(ACTION_PRIOR))
 
     @classmethod
     def untrained(
@@ -119,20 +131,21 @@ class VlnTransformer(nn.Module):
         order = torch.arange(count + steps, device=present.device).clamp(min=count - 1)
         mask = present[:, None, None, :] & (order[None, :] <= order[:, None])
         outputs, _ = self._encode(tokens, present, mask)
-        from_text = self._votes(outputs[:, :count], _TEXT).sum(dim=1, keepdim=True)
-        return self.head_bias + from_text + self._votes(outputs[:, count:], _VIEW).cumsum(dim=1)
+        from_views = self._votes(outputs[:, count:])[:, :, :steps].mT
+        return self._text_logits(outputs[:, :count])[:, None] + from_views
 
-    def start(self, texts: list[Tensor]) -> tuple[Tensor, State]:
+    def start(self, texts: list[Tensor]) -> tuple[Memory, State]:
         sentences, present = self._sentences(texts)
         outputs, caches = self._encode(sentences, present, present[:, None, None], earlier=[])
-        return present, State(caches, self.head_bias + self._votes(outputs, _TEXT).sum(dim=1))
+        votes = outputs.new_zeros(len(texts), len(Action), self.settings.slots)
+        return Memory(present, self._text_logits(outputs)), State(caches, votes)
 
-    def step(self, has_sentence: Tensor, state: State, inputs: Step) -> tuple[Tensor, State]:
-        visible = nn.functional.pad(has_sentence, (0, inputs.number + 1), value=True)
+    def step(self, memory: Memory, state: State, inputs: Step) -> tuple[Tensor, State]:
+        visible = nn.functional.pad(memory.has_sentence, (0, inputs.number + 1), value=True)
         token = self._placed(inputs.seen[:, None], _VIEW, inputs.number)
         output, caches = self._encode(token, visible[:, -1:], visible[:, None, None], state.caches)
-        logits = state.logits + self._votes(output, _VIEW, inputs.number)[:, 0]
-        return logits, State(caches, logits)
+        votes = state.votes + self._votes(output)
+        return memory.logits + votes[:, :, 0], State(caches, nn.functional.pad(votes, (-1, 1)))
 
     def _sentences(self, texts: list[Tensor]) -> tuple[Tensor, Tensor]:
         means = self.reader(texts)
@@ -159,8 +172,12 @@ class VlnTransformer(nn.Module):
             x = block(x, attend)
         return packing.pad(self.dropout(x)), attend.caches
 
-    def _votes(self, outputs: Tensor, segment: int, first: int = 0) -> Tensor:
-        """Equations 9 and 10: a linear map of a concatenation is a sum of one map for each slot."""
-        return torch.einsum(
-            "bsw,swa->bsa", outputs, self.head[segment, self._slots(outputs, first)]
-        )
+    def _text_logits(self, outputs: Tensor) -> Tensor:
+        weights = self.text_head[self._slots(outputs, 0)]
+        return self.head_bias + torch.einsum("bsw,swa->ba", outputs, weights)
+
+    def _votes(self, outputs: Tensor) -> Tensor:
+        """(batch, 4, steps + slots - 1): each view votes on its own step and on later ones."""
+        # Adam moves every weight at one pace, so undamped, the many old views would drown the new.
+        age = torch.arange(1, self.settings.slots + 1, device=outputs.device)
+        return nn.functional.conv_transpose1d(outputs.mT, self.view_head / age)

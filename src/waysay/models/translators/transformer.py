@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from waysay.config import Settings
 from waysay.models import layers
-from waysay.models.layers import Dropout, KeyValues, Packing, SelfAttention
+from waysay.models.layers import Dropout, KeyValues, Packing, SelfAttention, sinusoids
 from waysay.models.readout import Readout
 from waysay.models.translators.inputs import Pairs, Sizes, Sources
 from waysay.text.subwords import Subwords
@@ -155,8 +155,3 @@ class Transformer(nn.Module):
         for block, keys_values in zip(self.decoder, memory.keys_values, strict=True):
             x = block(x, attend, (*keys_values, memory.mask))
         return Readout(self.decoder_norm(x), self.pieces.weight[: self.sizes.target])
-
-
-def sinusoids(length: int, width: int) -> Tensor:
-    angles = torch.arange(length)[:, None] * 10_000 ** -(torch.arange(0, width, 2) / width)
-    return torch.cat([angles.sin(), angles.cos()], dim=1)
