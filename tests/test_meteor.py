@@ -95,7 +95,7 @@ def test_without_the_extra_it_is_left_out_with_a_hint(tmp_path, monkeypatch, cap
     (ref := tmp_path / "ref.de").write_text("Ein Hund rennt weg.\n")
     monkeypatch.setitem(sys.modules, "pycocoevalcap", None)
     assert list(score_text([ref], [ref])[0]) == ["BLEU", "sacreBLEU", "chrF", "repeats"]
-    assert ["pip install 'waysay[meteor]'" in message for message in caplog.messages] == [True]
+    assert ["pip install '.[meteor]'" in message for message in caplog.messages] == [True]
     with pytest.raises(WaysayError, match="pip install"):
         score_text([ref], [ref], metrics=["METEOR"])
 

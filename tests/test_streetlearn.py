@@ -168,7 +168,7 @@ def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
     for name in ("CURRENT", "MANIFEST-000002"):
         (tmp_path / name).touch()
     monkeypatch.setitem(sys.modules, "plyvel", None)
-    assert "pip install 'waysay[streetlearn]'" in refusal(tmp_path)
+    assert "pip install '.[streetlearn]'" in refusal(tmp_path)
 
 
 def test_max_panos_counts_the_whole_route(routes_from):

@@ -12,4 +12,8 @@ def examples(names: list[str], most: int = 3) -> str:
 
 
 def missing_extra(purpose: str, extra: str) -> WaysayError:
-    return WaysayError(f"{purpose} needs an extra. In waysay's folder: pip install '.[{extra}]'")
+    return WaysayError(f"{purpose} needs an extra. {how_to_install(extra)}")
+
+
+def how_to_install(extra: str) -> str:
+    return f"In waysay's checkout, run: pip install '.[{extra}]'"

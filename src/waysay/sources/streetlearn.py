@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from waysay.errors import WaysayError
+from waysay.errors import WaysayError, missing_extra
 from waysay.files import PathLike
 from waysay.sources.bearings import graph_with_bearings
 from waysay.sources.leveldb import is_leveldb, read_only
@@ -81,6 +81,6 @@ def is_database(folder: PathLike) -> bool:
 def open_database(folder: PathLike) -> Iterator[Database]:
     """The folder is only read, so it may be read-only, or open in other processes."""
     if is_database(folder) and not find_spec("plyvel"):
-        raise WaysayError("Reading StreetLearn needs an extra: pip install 'waysay[streetlearn]'")
+        raise missing_extra("Reading StreetLearn", "streetlearn")
     with read_only(Path(folder)) as get:
         yield Database(Path(folder), get)

@@ -12,7 +12,7 @@ from itertools import compress
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from waysay.errors import WaysayError
+from waysay.errors import WaysayError, how_to_install
 
 _JAR = "meteor-1.5.jar"
 # WordNet's rules for undoing an inflection, in the order in which Meteor tries them.
@@ -59,7 +59,7 @@ def why_unavailable(lang: str) -> str | None:
     if lang not in LANGUAGES:
         return f"it is set up for {', '.join(LANGUAGES)}, and not for '{lang}'"
     if not all(map(find_spec, ["pycocoevalcap", "Stemmer"])):
-        return "its tables are not installed. Run: pip install 'waysay[meteor]'"
+        return f"its tables are not installed. {how_to_install('meteor')}"
     return None
 
 
