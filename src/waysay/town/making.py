@@ -52,7 +52,7 @@ FULL = TownSettings()
 TINY = TownSettings(
     columns=4, rows=4, route_nodes=(4, 8), train_routes=48, held_out_routes=4, outside_routes=64
 )
-"""For tests: about a hundred panoramas, and too few routes to learn from."""
+"""For tests: about 130 panoramas and too few routes to learn from. Some seeds leave no room."""
 
 
 def make_town(out: Path, seed: int = 0, settings: TownSettings = FULL) -> None:
