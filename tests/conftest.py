@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 import toys
 from hypothesis import settings
 
@@ -12,6 +13,13 @@ from waysay.data.cities import read_city
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    if item.get_closest_marker("pretrained") and not os.environ.get("WAYSAY_TEST_MODELS"):
+        pytest.skip("downloads a model: set WAYSAY_TEST_MODELS=1")
 
 
 @pytest.fixture(scope="session")

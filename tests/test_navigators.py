@@ -216,3 +216,20 @@ def test_real_feature_files_load_and_train(real_data, tmp_path):
     )
     first, second = progress.history
     assert second["loss"] < first["loss"]
+
+
+@pytest.mark.pretrained
+@torch.no_grad()
+def test_sentence_vectors_are_means_of_the_real_berts_outputs():
+    from transformers import AutoModel, AutoTokenizer
+
+    architecture, text = NAVIGATORS["vln-transformer"], "Turn left. Stop at the Café"
+    settings = architecture.Settings()
+    model = architecture.untrained(settings, [], "panoramas", None)
+    ours, _ = model.reader.prepare([text, "A longer batch mate, with words to spare. " * 2])
+    pieces = AutoTokenizer.from_pretrained(settings.bert)(text, return_tensors="pt")
+    (plain,) = AutoModel.from_pretrained(settings.bert)(**pieces).last_hidden_state
+    torch.testing.assert_close(
+        ours, torch.stack([plain[1:4].mean(0), plain[4:-1].mean(0)]), **CLOSE
+    )
+    assert sum(weight.numel() for weight in model.blocks.parameters()) == 6_318_080

@@ -316,7 +316,6 @@ def test_mixed_precision_trains_like_float32(recipe, train, tmp_path, monkeypatc
 
 
 @pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("recipe", EVERY_MODEL)
 def test_training_on_a_gpu(recipe, streets, captions, bert, tmp_path):
     # In a process of its own, since Accelerate keeps to one device for the life of a process.

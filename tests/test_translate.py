@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from toys import small, write_captions
 
 import waysay
@@ -27,6 +28,7 @@ from waysay.recipes import as_overrides
 from waysay.text.moses_words import MosesWords
 from waysay.text.sentences import split_prose
 from waysay.text.subwords import Subwords
+from waysay.vision.extraction import extract_features
 
 QUICK = small("translator", batch_size=30, epochs=12, evaluate_every=12, learning_rate=0.01)
 QUICK |= {"model.dropout": 0}
@@ -249,3 +251,25 @@ def test_reproduce_makes_the_table_and_the_figure(captions, command, tmp_path):
     assert len(ElementTree.parse(tmp_path / "out/figure-3.svg").findall("{*}polyline")) == 3
     _, again, err = command(*given, "--features", data / "features")
     assert (again, err.count("Nothing left to do")) == (report, 6)
+
+
+@pytest.mark.pretrained
+def test_a_photograph_gives_the_features_that_its_store_has(captions, tmp_path):
+    data = shutil.copytree(captions, tmp_path / "data")
+    (tmp_path / "photos").mkdir()
+    Image.new("RGB", (300, 200), "red").save(photo := tmp_path / "photos/red.jpg")
+    extract_features(tmp_path / "photos", tmp_path / "store", encoder="dinov2-small")
+    for split, count in (("train", 300), ("val", 40)):
+        (data / f"{split}.images").write_text("red.jpg\n" * count)
+    overrides = QUICK | {"train.max_steps": 1}
+    waysay.train(
+        "translator", data, tmp_path / "run", features=tmp_path / "store", overrides=overrides
+    )
+    translator, lines = waysay.load(tmp_path / "run"), read_lines(data / "val.en")
+    stored = translator.pictures(features=tmp_path / "store", text_file=data / "val.en")
+    by_photo, by_store, blind = (
+        translator.score(lines, [GERMAN] * 40, pictures)
+        for pictures in (translator.pictures(image=photo), stored, None)
+    )
+    assert by_photo == pytest.approx(by_store, abs=1e-3)
+    assert by_photo != pytest.approx(blind, abs=1e-3)

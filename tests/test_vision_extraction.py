@@ -141,6 +141,7 @@ def test_the_help_names_every_encoder(command):
     assert all(name in shown for name in ENCODERS)
 
 
+@pytest.mark.pretrained
 def test_jpegs_go_through_resnet_to_a_trained_vln_transformer(town, tmp_path, bert):
     # ResNet takes a second or two for each panorama, so the nodes share two of them.
     (tmp_path / "two").mkdir()
@@ -162,6 +163,7 @@ def test_jpegs_go_through_resnet_to_a_trained_vln_transformer(town, tmp_path, be
         api.load(run).follow(town / "data/test.json", town, features=town / "features")
 
 
+@pytest.mark.pretrained
 def test_a_store_of_photographs_is_keyed_by_file_name(tmp_path):
     (tmp_path / "photos").mkdir()
     names = ["A.JPG", "A.png", "b c.jpeg"]

@@ -74,6 +74,7 @@ def test_a_truncated_file_is_named(tmp_path, name, share):
         ("dinov2-small", "facebook/dinov2-small", BitImageProcessorPil),
     ],
 )
+@pytest.mark.pretrained
 def test_features_agree_with_the_publishers_own_pipeline(real_data, name, repository, processor):
     path = real_data / "panoramas/venice.jpg"
     inputs = processor.from_pretrained(repository)(Image.open(path), return_tensors="pt")
@@ -83,6 +84,7 @@ def test_features_agree_with_the_publishers_own_pipeline(real_data, name, reposi
     assert np.linalg.norm(ours - expected) < 0.02 * np.linalg.norm(expected)
 
 
+@pytest.mark.pretrained
 def test_vggs_own_classifier_finds_dogs_in_our_fc7(real_data):
     people, dogs = (real_data / f"multi30k/images/{name}.jpg" for name in (1000268201, 1001773457))
     vectors = pooled("vgg16-fc7", [people, dogs])
@@ -93,8 +95,8 @@ def test_vggs_own_classifier_finds_dogs_in_our_fc7(real_data):
 
 
 @pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("name", ["resnet50", "vgg16-fc7", "dinov2-small"])
+@pytest.mark.pretrained
 def test_a_gpu_gives_the_same_features(tmp_path, name):
     upright().save(tmp_path / "a.png")
     on_gpu, on_cpu = (pooled(name, [tmp_path / "a.png"], device) for device in ("cuda", "cpu"))

@@ -59,6 +59,7 @@ def test_a_tiled_convolution_equals_the_direct_one(size):
 
 
 @torch.inference_mode()
+@pytest.mark.pretrained
 def test_the_cpu_network_equals_the_one_that_a_gpu_runs():
     torch.manual_seed(0)
     network = plain_network()
@@ -67,6 +68,7 @@ def test_the_cpu_network_equals_the_one_that_a_gpu_runs():
         torch.testing.assert_close(tiled(views), run_as_it_is(network, views), atol=1e-4, rtol=0)
 
 
+@pytest.mark.pretrained
 def test_features_of_a_real_panorama_agree_with_the_plain_computation(real_data, encoder):
     panorama = Image.open(real_data / "panoramas/venice.jpg")
     ours, plain = features_of(encoder, panorama), plain_features(plain_network(), panorama)
@@ -75,6 +77,7 @@ def test_features_of_a_real_panorama_agree_with_the_plain_computation(real_data,
         np.testing.assert_allclose(ours[name], plain[name], atol=1e-4)
 
 
+@pytest.mark.pretrained
 def test_resnet_sees_a_mark_at_its_heading_and_not_when_facing_away(tmp_path, encoder):
     yaw, mark = 40, 140
     pictures = marked_panorama(mark - yaw), np.full((360, 720, 3), 128, np.uint8)
@@ -101,6 +104,7 @@ def noise(folder, count):
     return [Picture.from_file(path) for path in sorted(folder.iterdir())]
 
 
+@pytest.mark.pretrained
 def test_workers_do_not_disturb_each_other(tmp_path, encoder):
     pictures, threads = noise(tmp_path, 2), torch.get_num_threads()
     together = list(encode_pictures(encoder, pictures, workers=2))
@@ -110,7 +114,7 @@ def test_workers_do_not_disturb_each_other(tmp_path, encoder):
 
 
 @pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.pretrained
 def test_a_gpu_gives_the_same_features(tmp_path, encoder):
     (picture,) = noise(tmp_path, 1)
     (on_gpu,) = encode_pictures(PanoramaResNet(torch.device("cuda")), [picture])

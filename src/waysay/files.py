@@ -40,11 +40,15 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def check_unused(path: Path) -> None:
+    if path.exists() and (path.is_file() or any(path.iterdir())):
+        raise WaysayError(f"{path} already exists and is not empty. Choose another folder.")
+
+
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a folder to fill, which appears at `path` whole or not at all."""
-    if path.exists() and (path.is_file() or any(path.iterdir())):
-        raise WaysayError(f"{path} already exists and is not empty. Choose another folder.")
+    check_unused(path)
     with replacing(path) as scratch:
         scratch.mkdir()
         yield scratch

@@ -11,12 +11,12 @@ from waysay import projection
 from waysay.config import nearest
 from waysay.errors import WaysayError, examples
 from waysay.features import UNRECORDED, MapFiles, StoreHeader, YawConvention, check_ids
-from waysay.files import PathLike
+from waysay.files import PathLike, check_unused
 from waysay.sources.streetlearn import is_database, open_database
 from waysay.tensors import choose_device
 from waysay.vision.encoders import ENCODERS, PANORAMA_DEFAULT, PHOTOGRAPH_DEFAULT
 from waysay.vision.pictures import SUFFIXES, Picture, file_version, is_panorama
-from waysay.vision.resuming import build_store, check_unused
+from waysay.vision.resuming import build_store
 from waysay.vision.workers import encode_pictures, worker_count
 
 log = logging.getLogger(__name__)

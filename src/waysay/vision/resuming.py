@@ -18,7 +18,6 @@ import numpy as np
 from torch import distributed
 
 from waysay.arrays import Floats
-from waysay.errors import WaysayError
 from waysay.features import StoreHeader, as_stored, write_store
 from waysay.files import replacing
 from waysay.progress import track
@@ -30,11 +29,6 @@ _LONGEST_WAIT = timedelta(days=7)
 """A resumed process may have nothing left to do while another has hours."""
 
 log = logging.getLogger(__name__)
-
-
-def check_unused(out: Path) -> None:
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise WaysayError(f"{out} already exists and is not empty. Choose another folder.")
 
 
 def build_store(
