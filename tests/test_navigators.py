@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from tokenizers import Tokenizer, models
@@ -225,7 +226,7 @@ def test_sentence_vectors_are_means_of_the_real_berts_outputs():
 
     architecture, text = NAVIGATORS["vln-transformer"], "Turn left. Stop at the Café"
     settings = architecture.Settings()
-    model = architecture.untrained(settings, [], "panoramas", None)
+    model = architecture.untrained(settings, [text], "panoramas", None)
     ours, _ = model.reader.prepare([text, "A longer batch mate, with words to spare. " * 2])
     pieces = AutoTokenizer.from_pretrained(settings.bert)(text, return_tensors="pt")
     (plain,) = AutoModel.from_pretrained(settings.bert)(**pieces).last_hidden_state
@@ -233,3 +234,20 @@ def test_sentence_vectors_are_means_of_the_real_berts_outputs():
         ours, torch.stack([plain[1:4].mean(0), plain[4:-1].mean(0)]), **CLOSE
     )
     assert sum(weight.numel() for weight in model.blocks.parameters()) == 6_318_080
+
+
+def test_one_feature_file_of_the_wrong_shape_is_refused_before_training(streets, tmp_path):
+    for panoid in grid().panoids:
+        np.save(
+            tmp_path / f"{panoid}.npy", np.zeros((3, 3) if panoid == "9_9" else (100, 464), "f2")
+        )
+    with pytest.raises(WaysayError, match=r"9_9.npy has shape \(3, 3\)"):
+        waysay.train("ga", streets, tmp_path / "run", features=tmp_path)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_heading_or_a_device_that_makes_no_sense_is_refused(runs, streets):
+    with pytest.raises(WaysayError, match="heading nan"):
+        waysay.load("random").follow([Route(1, ("3_3",), heading=np.nan)], streets)
+    with pytest.raises(WaysayError, match="Give auto, cpu"):
+        waysay.load(runs / "map", "gpu")

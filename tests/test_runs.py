@@ -18,7 +18,8 @@ from toys import small, write_json_lines
 
 import waysay
 from waysay import WaysayError
-from waysay.checkpoint import open_checkpoint
+from waysay.api import describe
+from waysay.checkpoint import open_checkpoint, save_checkpoint
 from waysay.jobs.follow.task import FollowTask
 from waysay.jobs.registry import JOBS
 from waysay.recipes import BUILT_IN, as_overrides, load_recipe
@@ -162,7 +163,7 @@ def test_a_run_is_never_overwritten(train, tmp_path):
     with pytest.raises(WaysayError, match=r"train.learning_rate = 0.00025, and cannot resume"):
         train("ga", tmp_path / "run", max_steps=2, learning_rate=0.01, resume=True)
     with (
-        Run(tmp_path / "run").claimed(load_recipe("ga")),
+        Run(tmp_path / "run").claimed(Run(tmp_path / "run").saved_progress()),
         pytest.raises(WaysayError, match="Another run"),
     ):
         train("ga", tmp_path / "run", max_steps=2, resume=True)
@@ -265,7 +266,7 @@ def test_bert_is_frozen_or_trained_at_its_own_rate(train, bert, tmp_path):
         ("train.learning_rate=5", "'train.learning_rate' is 5"),
         ("train.learning_rate=nan", "'train.learning_rate' is nan"),
         ("train.select=tc", "'train.select' is 'tc'"),
-        ("train.rates.nothing=0.001", "no parameter's name begins with 'nothing'"),
+        ("train.rates.nothing=0.001", "no trained weight's name begins with 'nothing'"),
         ("architecture=gaa", "Did you mean 'ga'"),
         ("train.epochs", "expected KEY=VALUE"),
     ],
@@ -324,3 +325,59 @@ def test_training_on_a_gpu(recipe, streets, captions, bert, tmp_path):
     subprocess.run([sys.executable, *arguments(recipe, data, tmp_path, overrides)], check=True)
     history = Run(tmp_path).saved_progress().history
     assert history[-1]["loss"] < history[0]["loss"]
+
+
+def test_a_pause_between_evaluations_changes_neither_best_nor_patience(
+    train, tmp_path, monkeypatch
+):
+    def scripted(self, rows, step, done):
+        score[0] = {2: 50, 3: 10, 4: 60}.get(step + 1, 0)
+        return real_step(self, rows, step, done)
+
+    score, real_step = [0], Trainer.step
+    monkeypatch.setattr(Trainer, "step", scripted)
+    monkeypatch.setattr(Trainer, "evaluate", lambda self: {"TC": score[0]})
+    unbroken = train("ga", tmp_path / "unbroken", patience=2)
+    for pause in (2, 4):
+        train("ga", tmp_path / "paused", patience=2, max_steps=pause, resume=True)
+        torch.testing.assert_close(*(weights(tmp_path / "paused" / n) for n in ("best", "last")))
+    resumed = train("ga", tmp_path / "paused", patience=2, max_steps=None, resume=True)
+    assert untimed(resumed) == untimed(unbroken)
+    torch.testing.assert_close(*(weights(tmp_path / run) for run in ("paused", "unbroken")))
+
+
+def test_a_kill_during_the_first_save_leaves_a_folder_that_can_be_used(
+    train, tmp_path, monkeypatch
+):
+    def die_after_saving(*given):
+        save_checkpoint(*given)
+        raise Killed
+
+    with monkeypatch.context() as patch:
+        patch.setattr("waysay.training.run.save_checkpoint", die_after_saving)
+        with pytest.raises(Killed):
+            train("ga", tmp_path, max_steps=1)
+    assert train("ga", tmp_path, max_steps=1, resume=True).step == 1
+    (tmp_path / "resume.safetensors").unlink()
+    with pytest.raises(WaysayError, match="cannot go on"):
+        train("ga", tmp_path, max_steps=2, resume=True)
+    assert describe(tmp_path)["best"]["step"] == 1
+
+
+def test_a_later_setting_wins_and_none_restores_the_default():
+    assert load_recipe("translator", ["train.batch_size=2"]).train.batch_tokens is None
+    cleared = load_recipe("town", ["train.decay=none", "train.rates.reader=none"]).train
+    assert (cleared.decay, "reader" in cleared.rates) == ("none", False)
+
+
+def test_output_goes_through_a_pipe_and_may_sit_beside_the_model(train, streets, tmp_path, command):
+    train("ga", tmp_path, max_steps=1)
+    follow = ("follow", tmp_path, streets / "data/dev.json", "--graph", streets)
+    follow += ("--features", streets / "features", "--max-actions", 3, "-o")
+    assert [command(*follow, tmp_path / "dev.jsonl")[0] for _ in range(2)] == [0, 0]
+    assert "is an input" in command(*follow, tmp_path / "best/weights.safetensors")[2]
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    command(*follow, tmp_path / "pipe")
+    assert os.read(reader, 2**16) == (tmp_path / "dev.jsonl").read_bytes()
+    os.close(reader)

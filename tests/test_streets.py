@@ -1,5 +1,7 @@
 """The dynamics, the teacher, distances and sampled routes, on generated graphs."""
 
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -116,10 +118,12 @@ def test_unfollowable_routes_are_named_with_the_reason():
         Route("waypoints", ("0_0", "9_9")),
         Route("elsewhere", ("0_0", "x7")),
     ]
+    routes = [replace(route, text="Go.") for route in routes]
+    routes += [Route("mute", ("3_1",)), replace(routes[0])]
     reasons = {found.route.id: (found.reason, found.is_error) for found in problems(CITY, routes)}
     assert {key: is_error for key, (_, is_error) in reasons.items()} == {
         **dict.fromkeys(["goal", "start", "long"], False),
-        **dict.fromkeys(["waypoints", "elsewhere"], True),
+        **dict.fromkeys(["waypoints", "elsewhere", "mute", "fine"], True),
     }
     assert "goal 'spur' is a dead end" in reasons["goal"][0]
     assert "cannot turn" in reasons["start"][0]

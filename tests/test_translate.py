@@ -122,6 +122,7 @@ def test_n_best_scores_agree_with_scoring(run, translator, command, tmp_path):
     (tokens,) = translator.codec.encode_targets([GERMAN])
     assert total / (len(tokens) + 1) == pytest.approx(found[0]["score"], abs=1e-3)
     assert translator.score([ENGLISH], ["A green bear"]) == [-math.inf]
+    assert translator.score([ENGLISH], [GERMAN + "\u72ac"]) == [-math.inf]
 
 
 def test_an_ensemble_averages_probabilities(translator, captions, tmp_path):

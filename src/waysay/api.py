@@ -50,6 +50,9 @@ def train(
         raise WaysayError(
             f"{start} is a {inherited.card.architecture}, not a {resolved.architecture}."
         )
+    # The one size that the shapes of the weights do not give away.
+    if inherited and (heads := inherited.card.model.get("heads")) != resolved.model.get("heads"):
+        raise WaysayError(f"{start} has {heads} heads. Add --set model.heads={heads}.")
     torch.manual_seed(resolved.train.seed)
     landmarks, features = (Path(path) if path else None for path in (landmarks, features))
     task = job_of(resolved.architecture).task(resolved, Path(data), landmarks, features, inherited)
@@ -93,12 +96,11 @@ def describe(path: PathLike) -> dict[str, Any]:
         return store.header.model_dump() | {"pictures": len(store.rows)}
 
     from waysay.checkpoint import open_checkpoint
-    from waysay.training.run import Run
+    from waysay.data.json_records import read_objects
 
-    checkpoint, progress = open_checkpoint(path), Run(Path(path)).saved_progress()
+    checkpoint, log = open_checkpoint(path), Path(path) / "log.jsonl"
     weights = sum(tensor.numel() for tensor in checkpoint.weights().values())
     description = checkpoint.card.model_dump() | {"parameters": weights}
-    if progress:
-        chosen = [entry for entry in progress.history if entry["best"]]
-        description |= {"step": progress.step, "best": chosen[-1] if chosen else None}
+    for _, evaluation in read_objects(log) if log.exists() else ():
+        description |= {"best": evaluation} if evaluation["best"] else {}
     return description

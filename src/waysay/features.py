@@ -123,6 +123,7 @@ class Panoramas:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.ids: Mapping[str, object]
+        self._files: MapFiles | None
         if (folder / "store.json").exists():
             store = Store(folder)
             maps = store.array("maps")
@@ -130,19 +131,24 @@ class Panoramas:
                 raise WaysayError(f"{folder} does not hold ({HEIGHT}, {WIDTH}) panorama maps.")
             self.encoder, self.yaw_convention = store.header.encoder, store.header.yaw_convention
             self.ids, self.map_of = store.rows, lambda panoid: maps[store.rows[panoid]]
+            self._files = None
             return
-        files = MapFiles(folder)
+        self._files = files = MapFiles(folder)
         self.encoder, self.yaw_convention, self.ids = UNRECORDED, files.yaw_convention, files.paths
         # At most 1.5 GB, whatever the size of the city.
         self.map_of = lru_cache(8192)(files.read)
 
     def require(self, panoids: Iterable[str]) -> None:
         """Refuse now, before any slow work, if one of these panoramas has no features."""
+        panoids = list(panoids)
         if missing := [panoid for panoid in panoids if panoid not in self.ids]:
             raise WaysayError(
                 f"{self.folder} has no features for {len(missing)} of the panoramas that these "
                 f"routes can reach: {examples(missing)}."
             )
+        if self._files:
+            for panoid in panoids:
+                self._files.open(panoid)
 
     def views(self, panoids: Sequence[str], yaws: Floats, headings: Floats) -> Floats:
         """(n, 100, 100): the columns of each map that are centred on its heading."""
@@ -167,9 +173,22 @@ class MapFiles:
         # Touchdown's own files keep their channels; the paper's are averaged and turned.
         self.yaw_convention: YawConvention = "centre" if self._channels == 1 else "first-view"
 
+    def open(self, panoid: str) -> Floats:
+        """The file, mapped. Only its header is read, and checked."""
+        path = self.paths[panoid]
+        array = _open_map(path)
+        if array.shape[2] != self._channels:
+            raise WaysayError(
+                f"{path} has {array.shape[2]} channels, where others have {self._channels}."
+            )
+        return array
+
     def read(self, panoid: str) -> Floats:
         """(100, 464): the mean over channels."""
-        return _channel_mean(self.paths[panoid], self._channels)
+        mean = self.open(panoid).mean(axis=2, dtype=np.float32)
+        if not np.isfinite(mean).all():
+            raise WaysayError(f"{self.paths[panoid]} holds values that are not finite numbers.")
+        return mean
 
 
 def _feature_files(folder: Path) -> dict[str, Path]:
@@ -194,13 +213,3 @@ def _open_map(path: Path) -> Floats:
             f"({HEIGHT}, {WIDTH}, 1) or ({HEIGHT}, {WIDTH}, 128)."
         )
     return array.reshape(HEIGHT, WIDTH, -1)
-
-
-def _channel_mean(path: Path, channels: int) -> Floats:
-    array = _open_map(path)
-    if array.shape[2] != channels:
-        raise WaysayError(f"{path} has {array.shape[2]} channels, where others have {channels}.")
-    mean = array.mean(axis=2, dtype=np.float32)
-    if not np.isfinite(mean).all():
-        raise WaysayError(f"{path} holds values that are not finite numbers.")
-    return mean

@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from waysay.errors import WaysayError
@@ -36,13 +36,21 @@ def replacing(path: Path) -> Iterator[Path]:
                 os.fsync(written.fileno())
         scratch.replace(path)
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.unlink(missing_ok=True)
+        remove(scratch)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    shutil.rmtree(path, ignore_errors=True)
+    path.unlink(missing_ok=True)
 
 
 def check_unused(path: Path) -> None:
     if path.exists() and (path.is_file() or any(path.iterdir())):
         raise WaysayError(f"{path} already exists and is not empty. Choose another folder.")
+    # The finished folder is renamed into place, which neither of these survives.
+    if path.resolve() == Path.cwd() or path.is_mount():
+        raise WaysayError(f"{path} is the current folder or a mount. Name a new folder inside it.")
 
 
 @contextmanager
@@ -55,5 +63,7 @@ def new_folder(path: Path) -> Iterator[Path]:
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+    # A pipe or a device, such as /dev/null, is written to and never replaced.
+    target = nullcontext(path) if path.exists() and not path.is_file() else replacing(path)
+    with target as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(f"{line}\n" for line in lines)

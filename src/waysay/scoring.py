@@ -19,6 +19,7 @@ def score_walks(
     from waysay.data.routes import read_routes, read_walks
     from waysay.metrics.paths import PathScorer
 
+    _require_lists(files)
     routes, city = read_routes(gold), read_city(graph, with_places=False)
     scorer = PathScorer(city.graph)
     note = "|data:generated" if city.origin and city.origin.generated else ""
@@ -41,14 +42,18 @@ def score_text(
     from waysay.metrics.languages import language_of
     from waysay.metrics.texts import TextScorer
 
-    for given in files, references:
-        if isinstance(given, str | Path) or not given:
-            raise WaysayError(f"Expected a list of one or more files, and got {given!r}.")
+    _require_lists(files, references)
     gold = {str(file): read_lines(file) for file in references}
     systems = [(str(file), read_lines(file)) for file in files]
     folder = Path(meteor) if meteor else None
     scorer = TextScorer(gold, language_of(references, lang), metrics, folder)
     return _against_first(scorer.measure(systems))
+
+
+def _require_lists(*lists: Sequence[PathLike]) -> None:
+    for given in lists:
+        if isinstance(given, str | Path) or not given:
+            raise WaysayError(f"Expected a list of one or more files, and got {given!r}.")
 
 
 def _against_first(systems: Sequence[Sequence[Measure]]) -> list[dict[str, Score]]:

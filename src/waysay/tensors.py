@@ -1,5 +1,6 @@
 """Nested tensors, and the device that they live on."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -40,6 +41,8 @@ def device_of(model: nn.Module) -> torch.device:
 
 
 def choose_device(name: str) -> torch.device:
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name):
+        raise WaysayError(f"The device is '{name}'. Give auto, cpu, cuda or cuda:N.")
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise WaysayError("The device is 'cuda', but PyTorch finds no GPU here.")
     if name == "auto":
@@ -48,12 +51,19 @@ def choose_device(name: str) -> torch.device:
 
 
 @contextmanager
+def true_float32() -> Iterator[None]:
+    """cuDNN otherwise rounds the inputs of convolutions and LSTMs to ten bits."""
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        yield
+
+
+@contextmanager
 def predicting(model: nn.Module) -> Iterator[None]:
     """No dropout and no gradients inside; the model is left as it was found."""
     was_training = model.training
     model.eval()
     try:
-        with torch.no_grad():
+        with torch.no_grad(), true_float32():
             yield
     finally:
         model.train(was_training)

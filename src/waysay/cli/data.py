@@ -23,7 +23,7 @@ def check(
 ) -> None:
     """Print the routes' statistics, and every route that cannot be followed.
 
-    Exits with 1 if a route does not lie on the graph.
+    Exits with 1 if training or scoring would refuse a route.
     """
     from waysay.data.check import problems, statistics
     from waysay.data.cities import read_city
@@ -58,7 +58,8 @@ def check(
     off_graph = False
     for name, routes in splits.items():
         unfollowable = problems(city, routes)
-        print(f"\n{name}: {len(unfollowable)} of {len(routes)} routes cannot be followed")
+        count = len({id(problem.route) for problem in unfollowable})
+        print(f"\n{name}: {count} of {len(routes)} routes cannot be followed")
         for problem in unfollowable:
             print(f"  {problem.route.where}, route {problem.route.id}: {problem.reason}")
         off_graph |= any(problem.is_error for problem in unfollowable)

@@ -60,8 +60,7 @@ def reproduce(
     """Make every run behind a paper's table, and print the report. Run it again to resume."""
     from waysay.reproduce.translation import reproduce_translation
 
-    limits = ["train.epochs=12"] if scale == "laptop" else []
-    print(reproduce_translation(data, out, features, [*limits, *(overrides or ())]))
+    print(reproduce_translation(data, out, features, scale, overrides or ()))
 
 
 @app.command()
@@ -72,9 +71,14 @@ def info(path: Annotated[str, Argument(help="A model or a feature store.")]) -> 
 
 @app.command()
 def export(
-    model: Annotated[str, Argument(help="A Transformer translator.")], out: OutFolder
+    model: Annotated[str, Argument(help="A Transformer translator.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder to make.  [default: MODEL-ct2]")
+    ] = None,
 ) -> None:
-    """Write a translator in CTranslate2's format."""
+    """Write a translator in CTranslate2's format, and print the folder's name."""
     from waysay.jobs.translate.export import export_ctranslate2
 
+    out = out or Path(f"{Path(model)}-ct2")
     export_ctranslate2(api.load(model, "cpu", job="translate"), out)
+    print(out)

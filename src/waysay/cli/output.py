@@ -13,15 +13,24 @@ if TYPE_CHECKING:
     from waysay.metrics.measure import Score
 
 
+_READ_FROM_FOLDERS = (
+    *("nodes.txt", "links.txt", "pois.txt", "streets.txt", "origin.json"),
+    *("store.json", "ids.txt", "*.npy", "*.h5", "*.hdf5"),
+    *("checkpoint.json", "tokenizer.json", "recipe.json", "log.jsonl", "*.safetensors"),
+)
+
+
 def protect_inputs(output: Path | None, *inputs: Path | None) -> None:
-    """Refuse an output that would replace an input, or a file directly inside an input folder."""
-    if output is None or not output.exists():
-        return
-    if output.is_dir():
+    """Refuse an output that would replace an input file, or part of a graph, store or model."""
+    if output is not None and output.is_dir():
         raise WaysayError(f"{output} is a folder. Give -o the name of a file.")
+    if output is None or not output.is_file():
+        return
     for given in filter(None, inputs):
-        files = given.iterdir() if given.is_dir() else [given]
-        if any(file.exists() and file.samefile(output) for file in files):
+        is_inside = output.resolve().is_relative_to(given.resolve())
+        if (given.is_file() and given.samefile(output)) or (
+            is_inside and any(map(output.match, _READ_FROM_FOLDERS))
+        ):
             raise WaysayError(f"{output} is an input of this command. Give -o another name.")
 
 

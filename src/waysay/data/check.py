@@ -43,11 +43,22 @@ class Problem:
     route: Route
     reason: str
     is_error: bool
-    """True if the route does not lie on this graph, so training and scoring refuse the file."""
+    """True if training or scoring would refuse the file for it."""
 
 
 def problems(city: City, routes: Sequence[Route]) -> list[Problem]:
-    """Every route that an agent cannot follow to its end within the action limit, in file order."""
+    """Every route that an agent cannot follow to its end, or that a command would refuse."""
+    found, seen = _street_problems(city, routes), dict[tuple[str, str], Route]()
+    for route in routes:
+        if not route.text.strip():
+            found.append(Problem(route, "it has no directions", is_error=True))
+        if (twin := seen.setdefault((str(route.id), route.panoids[0]), route)) is not route:
+            reason = f"it has the id and the start of {twin.where}, so it cannot be scored"
+            found.append(Problem(route, reason, is_error=True))
+    return found
+
+
+def _street_problems(city: City, routes: Sequence[Route]) -> list[Problem]:
     try:
         lessons = teach(city.moves, routes)
     except WaysayError as error:
@@ -56,7 +67,7 @@ def problems(city: City, routes: Sequence[Route]) -> list[Problem]:
             return [Problem(routes[0], reason, is_error=True)]
         # The teacher refuses a whole batch for one route, so halve it until each is found.
         half = len(routes) // 2
-        return problems(city, routes[:half]) + problems(city, routes[half:])
+        return _street_problems(city, routes[:half]) + _street_problems(city, routes[half:])
     found = []
     for route, lesson in zip(routes, lessons, strict=True):
         needed, limit = len(lesson.actions), city.action_limit(route.text)

@@ -96,7 +96,7 @@ def _from_store(store: Store, picture_list: Path) -> Pictures:
 
 def _array_for(folder: Path, split: str) -> Path:
     names = next((names for names in SPLIT_NAMES.values() if split in names), (split,))
-    wanted = re.compile(rf"(?:^|[^a-z0-9])(?:{'|'.join(map(re.escape, names))})(?:$|[^a-z0-9_])")
+    wanted = re.compile(rf"(?:^|[^a-z0-9])(?:{'|'.join(map(re.escape, names))})(?:$|[^a-z0-9])")
     arrays = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in _ARRAY_SUFFIXES]
     found = [path for path in arrays if wanted.search(path.stem.lower())]
     if len(found) != 1:

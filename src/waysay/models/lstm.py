@@ -1,11 +1,20 @@
 """Running an LSTM over a padded batch without paying for the padding."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 _SHRINK = 0.8
+
+
+class Lstm(nn.LSTM):
+    """Float32 on a GPU, where autocast would run cuDNN in float16, whose gradients underflow."""
+
+    def forward(self, x: Any, state: Any = None) -> Any:  # type: ignore[override]
+        with torch.autocast("cuda", enabled=False):
+            return super().forward(x.float() if x.is_cuda else x, state)
 
 
 def long_memory_lstm(input_size: int, hidden_size: int, steps: int) -> nn.LSTM:
@@ -14,7 +23,7 @@ def long_memory_lstm(input_size: int, hidden_size: int, steps: int) -> nn.LSTM:
     With PyTorch's own initialisation every cell forgets within a few steps, and most of a short
     training run goes on learning not to.
     """
-    lstm = nn.LSTM(input_size, hidden_size)
+    lstm = Lstm(input_size, hidden_size)
     input_weight, _, bias, other_bias = lstm.parameters()
     nn.init.normal_(input_weight, std=input_size**-0.5)
     nn.init.zeros_(other_bias)

@@ -70,7 +70,13 @@ def _as_table(override: str) -> dict[str, Any]:
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     merged = dict(base)
+    if "batch_size" in changes:
+        merged.pop("batch_tokens", None)  # It would otherwise win over the newer setting.
     for key, value in changes.items():
-        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merged(base[key], value) if both_tables else value
+        if value is None:
+            merged.pop(key, None)
+        elif isinstance(value, dict):
+            merged[key] = _merged(old if isinstance(old := base.get(key), dict) else {}, value)
+        else:
+            merged[key] = value
     return merged

@@ -25,13 +25,20 @@ QUOTED = {
     "rnn-d": (17.74, 32.39),
 }
 """BLEU and METEOR in the paper's Table 2."""
+_EPOCHS = {"laptop": 12, "paper": 100}
 _LENGTH_BANDS = (1, 10, 15, 20, np.inf)
 
 
 def reproduce_translation(
-    data: Path, out: Path, features: Path | None = None, overrides: Sequence[str] = ()
+    data: Path,
+    out: Path,
+    features: Path | None = None,
+    scale: str = "paper",
+    overrides: Sequence[str] = (),
 ) -> str:
     """Train and test each system, write `report.md` and `figure-3.svg`, and give the report."""
+    # Given at both scales, since a resumed run would otherwise keep the smaller one's.
+    overrides = [f"train.epochs={_EPOCHS[scale]}", *overrides]
     languages = load_recipe("rnn-c", overrides).data
     test = read_parallel(data, "test", languages["source"], languages["target"])
     pictures = open_pictures(features, test.source_file) if features else None
@@ -74,6 +81,8 @@ def reproduce_translation(
     write_lines(out / "figure-3.svg", [line_chart(embeddings, "epoch", "dev BLEU")])
     report += ["## Figure 3", "![Dev BLEU by epoch](figure-3.svg)", "## BLEU by source length"]
     report.append(_by_length(outputs, test, languages["target"]))
+    lengths = ", ".join(f"{name} {curve[-1][0]}" for name, curve in curves.items())
+    report.append(f"Epochs trained: {lengths}. Settings: {', '.join(overrides)}.")
     write_lines(out / "report.md", [text := "\n\n".join(report)])
     return text
 

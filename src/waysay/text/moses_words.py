@@ -49,6 +49,9 @@ class MosesWords:
     def encode_targets(self, texts: Sequence[str]) -> list[list[int]]:
         return [_numbers(text, self._target, self._target_numbers) for text in texts]
 
+    def can_write(self, text: str) -> bool:
+        return UNKNOWN not in self.encode_targets([text])[0]
+
     def decode(self, numbers: Sequence[int]) -> str:
         return moses_join([self._target_words[number] for number in numbers], self._target)
 

@@ -1,6 +1,7 @@
 """Sentences, ended by full stops as in the paper. No text is ever left out."""
 
 import re
+from itertools import pairwise
 
 _STOP = re.compile(r"(?:\.(?!\d)[\s\"')\u201d\u2019]*)+")
 # "past St. Mark's" holds a title, but "onto 38th St. Turn left" ends with a street.
@@ -24,11 +25,10 @@ def split_sentences(text: str) -> list[str]:
 def split_prose(text: str) -> list[str]:
     """Sentences of cased prose. More cautious than `split_sentences`: "a U.S. flag" is whole."""
     pieces = _PROSE_BREAK.split(text.strip())
-    sentences = pieces[:1]
-    for piece in pieces[1:]:
-        last_word = sentences[-1].rsplit(maxsplit=1)[-1]
-        if piece.lstrip("\"'\u201c\u201e")[:1].isupper() and not _ABBREVIATION.fullmatch(last_word):
-            sentences.append(piece)
-        else:
-            sentences[-1] += f" {piece}"
-    return sentences
+    sentences = [pieces[:1]]
+    for before, piece in pairwise(pieces):
+        opens = piece.lstrip("\"'\u201c\u201e")[:1].isupper()
+        if opens and not _ABBREVIATION.fullmatch(before.rsplit(maxsplit=1)[-1]):
+            sentences.append([])
+        sentences[-1].append(piece)
+    return [" ".join(sentence) for sentence in sentences]

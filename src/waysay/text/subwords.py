@@ -54,6 +54,9 @@ class Subwords:
     def encode_targets(self, texts: Sequence[str]) -> list[list[int]]:
         return self._encode([_tidy(text) for text in texts])
 
+    def can_write(self, text: str) -> bool:
+        return self._alphabet.issuperset(_tidy(text))
+
     def decode(self, numbers: Sequence[int]) -> str:
         return " ".join(self.tokenizer.decode(list(numbers)).split())
 

@@ -36,16 +36,19 @@ def fit(task: Task, run: Run, progress: Progress) -> Progress:
             f"'train.select' is '{settings.select}'. {nearest(settings.select, task.metrics)}"
         )
     if reason := reason_to_stop(progress):
-        log.info("Nothing left to do: %s", reason)
+        log.info("Nothing left to do: %s. To go on, add --set train.%s=N, a larger N.", *reason)
         return progress
     trainer = Trainer(task, settings)
     if progress.step:
         trainer.restore(run.saved_tensors())
         log.info("Resuming at step %d.", progress.step)
+    if progress.ended_early:
+        progress.history.pop()
+        progress.ended_early = False
     with ExitStack() as stack:
         board = None
         if trainer.is_main:
-            stack.enter_context(run.claimed(progress.recipe))
+            stack.enter_context(run.claimed(progress))
             board = SummaryWriter(run.folder / "tensorboard", purge_step=progress.step + 1)
             stack.callback(board.close)
         task.prepare()
@@ -53,21 +56,20 @@ def fit(task: Task, run: Run, progress: Progress) -> Progress:
         while not (reason := reason_to_stop(progress)):
             session.train_epoch()
     if trainer.is_main:
-        log.info("Done: %s", reason)
+        log.info("Done: %s.", reason[0])
     return progress
 
 
-def reason_to_stop(progress: Progress) -> str:
+def reason_to_stop(progress: Progress) -> tuple[str, str] | None:
+    """Why the run is over, if it is, and the setting that says so."""
     settings = progress.recipe.train
     if settings.max_steps and progress.step >= settings.max_steps:
-        reached, key = f"the run is at step {progress.step}", "max_steps"
-    elif progress.epoch >= settings.epochs:
-        reached, key = f"the run has had {progress.epoch} epochs", "epochs"
-    elif settings.patience and progress.evaluations_since_best >= settings.patience:
-        reached, key = f"no better {settings.select} in {settings.patience} evaluations", "patience"
-    else:
-        return ""
-    return f"{reached}. To go further, add --resume --set train.{key}=N with a larger N."
+        return f"the run is at step {progress.step}", "max_steps"
+    if progress.epoch >= settings.epochs:
+        return f"the run has had {progress.epoch} epochs", "epochs"
+    if settings.patience and progress.evaluations_since_best >= settings.patience:
+        return f"no better {settings.select} in {settings.patience} evaluations", "patience"
+    return None
 
 
 class Trainer:
@@ -160,22 +162,23 @@ class _Session:
             progress.epoch, progress.batch = progress.epoch + 1, 0
         is_due = not progress.batch and progress.epoch % settings.evaluate_every == 0
         if is_due or reason_to_stop(progress):
-            self._evaluate(uses_patience=is_due)
+            self._evaluate(is_due)
 
-    def _evaluate(self, uses_patience: bool) -> None:
+    def _evaluate(self, is_due: bool) -> None:
+        """One that is not due ends the run, and counts for nothing if the run is resumed."""
         progress, select = self._progress, self._progress.recipe.train.select
-        scores = self._trainer.evaluate()
+        scores, loss = self._trainer.evaluate(), progress.loss / progress.targets
         sign = -1 if select in self._trainer.task.lower_is_better else 1
         is_best = progress.best is None or sign * scores[select] > sign * progress.best
-        if is_best:
-            progress.best, progress.evaluations_since_best = scores[select], 0
-        else:
-            progress.evaluations_since_best += uses_patience
+        if is_due:
+            progress.best = scores[select] if is_best else progress.best
+            progress.evaluations_since_best = 0 if is_best else progress.evaluations_since_best + 1
+            progress.loss, progress.targets = 0.0, 0
 
-        loss, progress.loss, progress.targets = progress.loss / progress.targets, 0.0, 0
         position = {"step": progress.step, "epoch": progress.epoch, "loss": loss}
         seconds = round(progress.seconds + time.monotonic() - self._saved_at, 1)
         progress.history.append(position | {"seconds": seconds, "best": is_best, "dev": scores})
+        progress.ended_early = not is_due
         self._save(is_best)
         if self._board:
             for name, value in scores.items():

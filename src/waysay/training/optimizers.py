@@ -19,8 +19,10 @@ class Updater:
         named = {name: p for name, p in model.named_parameters() if p.requires_grad}
         self._parameters = named
         for prefix in settings.rates:
-            if not any(name.startswith(prefix) for name, _ in model.named_parameters()):
-                raise WaysayError(f"'train.rates': no parameter's name begins with '{prefix}'.")
+            if not any(name.startswith(prefix) for name in named):
+                raise WaysayError(
+                    f"'train.rates': no trained weight's name begins with '{prefix}'."
+                )
 
         hidden = set(hidden_matrices(model)) if settings.optimizer == "muon" else set()
         groups: dict[tuple[bool, float, float], list[nn.Parameter]] = {}

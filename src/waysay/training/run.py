@@ -1,7 +1,6 @@
 """A run's folder: `best/`, `last/`, the resolved recipe, the log, and what resuming needs."""
 
 import json
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +13,7 @@ from torch import Tensor
 from waysay.checkpoint import read_tensors, save_checkpoint, write_tensors
 from waysay.config import Recipe
 from waysay.errors import WaysayError
-from waysay.files import write_lines
+from waysay.files import remove, write_lines
 from waysay.training.task import Task
 
 _MAY_CHANGE_ON_RESUME = {"epochs", "max_steps", "patience", "save_minutes", "device", "precision"}
@@ -36,6 +35,8 @@ class Progress(BaseModel):
     seconds: float = 0.0
     best: float | None = None
     evaluations_since_best: int = 0
+    ended_early: bool = False
+    """The last entry of the history is from a stop between two scheduled evaluations."""
     history: list[dict[str, Any]] = []
 
 
@@ -43,37 +44,50 @@ class Run:
     def __init__(self, folder: Path) -> None:
         self.folder, self.best, self.last = folder, folder / "best", folder / "last"
         self._resume_file = folder / "resume.safetensors"
-        self._lock_file = folder / ".lock"
+        self._displaced_best = folder / "resume-best.safetensors"
 
     def check_unused(self) -> None:
-        if self._resume_file.exists() or self.best.exists() or self.last.exists():
+        if self.saved_progress():
             raise WaysayError(
                 f"{self.folder} already holds a run. Add --resume to go on with it, "
                 "or choose another folder."
             )
-        is_ours = self._lock_file.exists() or (self.folder / "recipe.json").exists()
-        if self.folder.exists() and not is_ours and any(self.folder.iterdir()):
+        if self._resume_file.exists():
+            return  # A run that was killed before its first save was whole.
+        if self.best.exists() or self.last.exists():
+            raise WaysayError(
+                f"{self.folder} holds a run that cannot go on, since {self._resume_file.name} is "
+                "gone. Choose another folder; --init starts from these weights."
+            )
+        if self.folder.exists() and any(self.folder.glob("[!.]*")):
             raise WaysayError(f"{self.folder} already holds other files. Choose another folder.")
 
     @contextmanager
-    def claimed(self, recipe: Recipe) -> Iterator[None]:
-        """Keep other runs out of the folder, and clear away what a killed one half wrote."""
+    def claimed(self, progress: Progress) -> Iterator[None]:
+        """Keep other runs out of the folder, and bring it back to where `progress` stands."""
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
-            held = FileLock(self._lock_file).acquire(blocking=False)
+            held = FileLock(self.folder / ".lock").acquire(blocking=False)
         except Timeout:
             raise WaysayError(f"Another run is training in {self.folder} right now.") from None
         with held:
             for leftover in list(self.folder.glob("**/.*.partial")):
-                shutil.rmtree(leftover, ignore_errors=True)
-                leftover.unlink(missing_ok=True)
-            write_lines(self.folder / "recipe.json", [recipe.model_dump_json(indent=2)])
+                remove(leftover)
+            if not progress.step:
+                self.check_unused()
+                write_tensors(self._resume_file, {}, progress.model_dump_json())
+                remove(self.best)
+                remove(self.last)
+            if self._displaced_best.exists():
+                self._displaced_best.replace(self.best / "weights.safetensors")
+            write_lines(self.folder / "recipe.json", [progress.recipe.model_dump_json(indent=2)])
             yield
 
     def saved_progress(self) -> Progress | None:
         if not self._resume_file.exists():
             return None
-        return Progress.model_validate_json(read_tensors(self._resume_file)[1])
+        progress = Progress.model_validate_json(read_tensors(self._resume_file)[1])
+        return progress if progress.step else None
 
     def saved_tensors(self) -> dict[str, Tensor]:
         return read_tensors(self._resume_file)[0]
@@ -83,6 +97,9 @@ class Run:
     ) -> None:
         """`state` holds the weights again, so that one rename moves all that resuming reads."""
         save_checkpoint(self.last, task.card, task.tokenizer, task.model)
+        if is_best and progress.ended_early and self.best.exists():
+            # An unbroken run would not have evaluated here, so resuming brings the old best back.
+            write_tensors(self._displaced_best, read_tensors(self.best / "weights.safetensors")[0])
         if is_best:
             save_checkpoint(self.best, task.card, task.tokenizer, task.model, twin=self.last)
         write_tensors(self._resume_file, state, progress.model_dump_json())

@@ -15,6 +15,7 @@ from math import ceil
 import torch
 
 from waysay.arrays import Floats
+from waysay.tensors import true_float32
 from waysay.vision.encoders import Encoder
 from waysay.vision.pictures import Picture
 
@@ -52,7 +53,7 @@ def _torch_set_for(workers: int) -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(max(1, threads // workers))
     try:
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        with true_float32():
             yield
     finally:
         torch.set_num_threads(threads)

@@ -29,6 +29,8 @@ class Outing:
         self.city, self.routes = city, routes
         self.nodes = np.concatenate([city.graph.nodes_of(r.panoids[:1], r.where) for r in routes])
         headings = np.array([route.heading for route in routes], dtype=float)
+        for row in np.flatnonzero(~np.isfinite(headings))[:1]:
+            raise WaysayError(f"{routes[row].where}: the heading {headings[row]} is not a number.")
         self.moves, self.starts = city.moves.starting_at(self.nodes, headings)
         limits = [max_actions or city.action_limit(route.text) for route in routes]
         self.limits = np.minimum(limits, MAX_ACTIONS)
@@ -57,6 +59,8 @@ class Agent(ABC):
         """A walk for each route, in order. `routes` and `graph` may be paths or already read."""
         if isinstance(routes, str | os.PathLike):
             routes = read_routes(routes)
+        elif isinstance(routes, Route):
+            raise WaysayError("Give a list of routes, as in follow([route], graph).")
         if not isinstance(graph, City):
             graph = read_city(graph, landmarks)
         elif landmarks is not None:

@@ -87,8 +87,9 @@ class FollowTask:
         )
         self.targets: Ints = np.array([len(lesson.actions) for lesson in self._lessons])
         self.dev_size, self._batch_size = len(self._dev), recipe.train.batch_size
+        seen = city.places if record.kind == "map" else ()
         contents = [(r.panoids, r.text, r.heading) for r in (*self._train, *self._dev)]
-        self.fingerprint = fingerprint_of(contents)
+        self.fingerprint = fingerprint_of([contents, sorted(map(ascii, seen))])
 
     def prepare(self) -> None:
         log.info(

@@ -19,7 +19,7 @@ from waysay.jobs.translate.decoding import Encoded, TranslationInputs, log_proba
 from waysay.models import TRANSLATORS
 from waysay.models.translators.inputs import Sizes
 from waysay.search import MAX_BEAM
-from waysay.tensors import device_of
+from waysay.tensors import device_of, true_float32
 from waysay.text.sentences import split_prose
 
 LINES_AT_ONCE = 2000
@@ -111,18 +111,17 @@ class Translator:
         if not 1 <= n_best <= beam <= MAX_BEAM:
             raise WaysayError(f"Give 1 <= n-best ({n_best}) <= beam ({beam}) <= {MAX_BEAM}.")
         self._check(pictures)
-        if pictures and isinstance(texts, Sequence):
+        if pictures and pictures.rows is not None:
+            # Counted first, so that no line is ever translated with another's picture.
+            texts = list(texts)
             pictures.check_count(len(texts), "the text")
         lines, done = iter(texts), 0
         while chunk := list(islice(lines, lines_at_once)):
-            if pictures and pictures.rows is not None and done + len(chunk) > len(pictures.rows):
-                pictures.check_count(done + len(chunk) + sum(1 for _ in lines), "the text")
             yield from self._translate(chunk, done, beam, n_best, pictures)
             done += len(chunk)
-        if pictures:
-            pictures.check_count(done, "the text")
 
     @torch.inference_mode()
+    @true_float32()
     def score(
         self, texts: Sequence[str], translations: Sequence[str], pictures: Pictures | None = None
     ) -> list[float]:
@@ -140,7 +139,8 @@ class Translator:
                     f"Line {line} is over {most} tokens, the most that can be scored."
                 )
         encoded = self._encoded(sources, np.arange(len(sources)), pictures)
-        return log_probabilities(self.models, encoded, targets).tolist()
+        totals = log_probabilities(self.models, encoded, targets)
+        return np.where([*map(self.codec.can_write, translations)], totals, -np.inf).tolist()
 
     def _check(self, pictures: Pictures | None) -> None:
         trained = self.inputs
@@ -164,6 +164,7 @@ class Translator:
         return Encoded(tokens, seen)
 
     @torch.inference_mode()
+    @true_float32()
     def _translate(
         self, texts: list[str], first: int, beam: int, n_best: int, pictures: Pictures | None
     ) -> list[list[Translation]]:

@@ -27,8 +27,10 @@ from waysay.models.navigators.views import RCONCAT_CONVOLUTIONS, view_encoder
 from waysay.sights import SightKind
 from waysay.streets.city import BENCHMARK_ACTIONS
 from waysay.streets.moves import Action
+from waysay.tensors import predicting
 
 _TEXT, _VIEW = 0, 1
+_SAMPLE_TEXTS = 64
 
 
 class VlnTransformerSettings(Settings):
@@ -65,6 +67,28 @@ class State(NamedTuple):
     """(batch, 4, slots): what the views so far add to the logits of this and later steps."""
 
 
+class Standardiser(nn.Module):
+    """A fixed shift and scale before equation 8's linear layer, which could absorb them.
+
+    BERT's sentence means are nearly all one common vector, beside which "left" and "right" differ
+    too little to be learnt in a few thousand steps.
+    """
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("spread", torch.ones(size))
+
+    def fit(self, vectors: Tensor) -> None:
+        self.mean, self.spread = vectors.mean(dim=0), (vectors.var(0, correction=0) + 1e-3).sqrt()
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return (vectors - self.mean) / self.spread
+
+
 class Block(nn.Module):
     """A post-norm block, as in BERT."""
 
@@ -95,6 +119,7 @@ class VlnTransformer(nn.Module):
         self.reader = BertReader(
             settings.bert_config, tokenizer, settings.freeze_bert, settings.split_sentences
         )
+        self.standardise = Standardiser(self.reader.size)
         self.sentence = nn.Linear(self.reader.size, width)
         self.see = view_encoder(sight, width, RCONCAT_CONVOLUTIONS)
         self.segments = nn.Parameter(nn.init.xavier_uniform_(torch.empty(2, width)))
@@ -119,6 +144,9 @@ class VlnTransformer(nn.Module):
         config, tokenizer, weights = pretrained_bert(settings.bert)
         model = cls(settings.model_copy(update={"bert_config": config}), tokenizer, sight)
         model.reader.bert.load_state_dict(weights)
+        with predicting(model):
+            sample = texts[:: -(-len(texts) // _SAMPLE_TEXTS)]
+            model.standardise.fit(torch.cat(model.reader(model.reader.prepare(sample))))
         return model
 
     def forward(self, batch: Episodes) -> Tensor:
@@ -150,7 +178,7 @@ class VlnTransformer(nn.Module):
     def _sentences(self, texts: list[Tensor]) -> tuple[Tensor, Tensor]:
         means = self.reader(texts)
         counts = torch.tensor([len(each) for each in means], device=means[0].device)
-        sentences = self.sentence(pad_sequence(means, batch_first=True))  # Equation 8
+        sentences = self.sentence(self.standardise(pad_sequence(means, True)))  # Equation 8
         return self._placed(sentences, _TEXT), within(counts, sentences.shape[1])
 
     def _slots(self, x: Tensor, first: int) -> Tensor:

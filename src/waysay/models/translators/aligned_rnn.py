@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from waysay.models.layers import Dropout
-from waysay.models.lstm import lstm_step, run_lstm
+from waysay.models.lstm import Lstm, lstm_step, run_lstm
 from waysay.models.readout import Readout
 from waysay.models.translators.inputs import Pairs, Sizes, Sources
 from waysay.models.translators.word_level import WordLevelModel, WordLevelSettings
@@ -42,10 +42,10 @@ class AlignedRnn(WordLevelModel):
         self.longest, self.needs_picture = settings.length - 1, settings.picture
         tables = 2 if settings.bidirectional and settings.double_embeddings else 1
         self.words = nn.ModuleList(nn.Embedding(sizes.source, size, PAD) for _ in range(tables))
-        self.forwards = nn.LSTM(size, size)
-        self.backwards = nn.LSTM(size, size) if settings.bidirectional else None
+        self.forwards = Lstm(size, size)
+        self.backwards = Lstm(size, size) if settings.bidirectional else None
         self.picture = nn.Linear(sizes.picture, size) if sizes.picture else None
-        self.decoder = nn.LSTM(size * (1 + settings.bidirectional + bool(sizes.picture)), size)
+        self.decoder = Lstm(size * (1 + settings.bidirectional + bool(sizes.picture)), size)
         self.output = nn.Linear(size, sizes.target)
         self.dropout = Dropout(settings.dropout)
 
