@@ -20,6 +20,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+from waysay.cli.memory import reuse_freed_memory
 from waysay.town import TINY, make_town
 from waysay.vision.encoders import ENCODERS
 from waysay.vision.pictures import Picture
@@ -66,6 +67,8 @@ def compare(files, workers):
         "plain": (plain_features(network, Image.open(file)) for file in files),
         "waysay": encode_pictures(encoder, map(Picture.from_file, files), workers),
     }.items():
+        if way == "waysay":
+            reuse_freed_memory()  # As the command does, and a plain script does not.
         results[way], seconds[way] = timed(features, warm_up=workers)
 
     print(f"Seconds a panorama, after warming up. Threads: {torch.get_num_threads()}")

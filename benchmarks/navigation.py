@@ -70,6 +70,7 @@ def time_agent(name, data, city, store):
     train, dev = (read_routes(data / f"data/{split}.json") for split in ("train", "dev"))
     rates = []
     for kind, steps in ((FollowTask, 4), (OneStepAtATime, 1)):
+        torch.manual_seed(recipe.train.seed)
         task = kind(recipe, data, None, store, None)
         model, trainer = task.model, Trainer(task, recipe.train)
         if name == "vln-transformer":
@@ -90,7 +91,7 @@ def time_agent(name, data, city, store):
     (model.head_bias if name == "vln-transformer" else model.head.bias).data[Action.STOP] = -1e4
     sight, outing = PanoramaSight(city.graph, Panoramas(store)), Outing(city, dev)
     texts = model.reader.prepare([route.text for route in dev])
-    ours = len(dev) / seconds(lambda: navigate(model, sight, outing, texts, np.arange(len(dev))), 1)
+    ours = len(dev) / seconds(lambda: navigate(model, sight, outing, texts, np.arange(len(dev))), 2)
     with predicting(model):
         plain = 64 / seconds(lambda: follow_plainly(model, sight, outing, texts[:64]), 2)
     report(f"{name}, following", ours, plain)

@@ -274,3 +274,11 @@ def test_a_photograph_gives_the_features_that_its_store_has(captions, tmp_path):
     )
     assert by_photo == pytest.approx(by_store, abs=1e-3)
     assert by_photo != pytest.approx(blind, abs=1e-3)
+
+
+def test_the_shipped_model_opens_and_translates_a_caption():
+    lines = ["Two dogs play in the snow.", "A WOMAN IN A RED COAT WAITS FOR THE BUS."]
+    assert waysay.load("en-de").translate(lines) == [
+        "Zwei Hunde spielen im Schnee.",
+        "Eine Frau in einem roten Mantel wartet auf den Bus.",
+    ]

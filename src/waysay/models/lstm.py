@@ -12,7 +12,7 @@ _SHRINK = 0.8
 class Lstm(nn.LSTM):
     """Float32 on a GPU, where autocast would run cuDNN in float16, whose gradients underflow."""
 
-    def forward(self, x: Any, state: Any = None) -> Any:  # type: ignore[override]
+    def forward(self, x: Any, state: Any = None) -> Any:
         with torch.autocast("cuda", enabled=False):
             return super().forward(x.float() if x.is_cuda else x, state)
 
