@@ -72,9 +72,9 @@ def load(model: PathLike, device: str = "auto", *, job: str | None = None) -> An
 
     What comes back has `follow` or `translate`. `job`, if given, insists on one of those.
     """
-    if job != "translate" and model in ("forward-only", "random"):
-        from waysay.jobs.follow.baselines import BASELINES
+    from waysay.jobs.follow.baselines import BASELINES
 
+    if job != "translate" and model in BASELINES:
         return BASELINES[str(model)]()
 
     from waysay.checkpoint import open_checkpoint

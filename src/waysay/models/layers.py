@@ -4,8 +4,22 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import torch
+from pydantic import model_validator
 from torch import Tensor, nn
 from torch.nn import functional
+
+from waysay.config import Settings
+
+
+class AttentionSettings(Settings):
+    width: int
+    heads: int
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads or self.width % 2:
+            raise ValueError(f"model.width ({self.width}) is not an even multiple of model.heads")
+        return self
 
 
 def dropout(x: Tensor, rate: float) -> Tensor:

@@ -13,14 +13,21 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import torch
-from pydantic import Field, model_validator
+from pydantic import Field
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from waysay.checkpoint import Checkpoint
-from waysay.config import Settings
-from waysay.models.layers import Dropout, KeyValues, Packing, SelfAttention, sinusoids, within
+from waysay.models.layers import (
+    AttentionSettings,
+    Dropout,
+    KeyValues,
+    Packing,
+    SelfAttention,
+    sinusoids,
+    within,
+)
 from waysay.models.navigators.bert_reader import BertReader, pretrained_bert
 from waysay.models.navigators.inputs import ACTION_PRIOR, Episodes, Step
 from waysay.models.navigators.views import RCONCAT_CONVOLUTIONS, view_encoder
@@ -33,7 +40,7 @@ _TEXT, _VIEW = 0, 1
 _SAMPLE_TEXTS = 64
 
 
-class VlnTransformerSettings(Settings):
+class VlnTransformerSettings(AttentionSettings):
     bert: str = "google-bert/bert-base-uncased"
     """A name on the model hub, or a folder."""
     bert_config: dict[str, Any] = {}
@@ -47,12 +54,6 @@ class VlnTransformerSettings(Settings):
     dropout: float = Field(default=0.1, ge=0, lt=1)
     slots: int = Field(default=BENCHMARK_ACTIONS, ge=1)
     """Positions for sentences, and as many for views. Later ones share the last."""
-
-    @model_validator(mode="after")
-    def _heads_divide_width(self) -> Self:
-        if self.width % self.heads or self.width % 2:
-            raise ValueError(f"model.width ({self.width}) is not an even multiple of model.heads")
-        return self
 
 
 class Memory(NamedTuple):

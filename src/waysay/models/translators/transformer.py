@@ -5,23 +5,29 @@ Sizes default to Transformer-Tiny's, and the picture enters by gated fusion on t
 """
 
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple
 
 import torch
-from pydantic import Field, model_validator
+from pydantic import Field
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from waysay.config import Settings
 from waysay.models import layers
-from waysay.models.layers import Dropout, KeyValues, Packing, SelfAttention, sinusoids
+from waysay.models.layers import (
+    AttentionSettings,
+    Dropout,
+    KeyValues,
+    Packing,
+    SelfAttention,
+    sinusoids,
+)
 from waysay.models.readout import Readout
 from waysay.models.translators.inputs import Pairs, Sizes, Sources
 from waysay.text.subwords import Subwords
 from waysay.text.words import PAD
 
 
-class TransformerSettings(Settings):
+class TransformerSettings(AttentionSettings):
     pieces: int = Field(default=6000, ge=16)
     width: int = Field(default=128, ge=2)
     heads: int = Field(default=4, ge=1)
@@ -33,12 +39,6 @@ class TransformerSettings(Settings):
     """How often training hides a picture, so that the model also works without."""
     label_smoothing: float = Field(default=0.1, ge=0, lt=1)
     beam: int = Field(default=5, ge=1)
-
-    @model_validator(mode="after")
-    def _heads_divide_width(self) -> Self:
-        if self.width % self.heads or self.width % 2:
-            raise ValueError(f"model.width ({self.width}) is not an even multiple of model.heads")
-        return self
 
 
 class Memory(NamedTuple):
