@@ -18,7 +18,7 @@ from waysay.metrics.bleu import bleu, sacre_bleu
 from waysay.metrics.chrf import chrf
 from waysay.metrics.repeats import repeats
 from waysay.scoring import score_text
-from waysay.text.moses import moses_tokens
+from waysay.text.moses import corpus_tokens, moses_tokens
 
 REFERENCES = [
     "Ein Mann mit rotem Hut fährt ein Fahrrad.",
@@ -130,7 +130,7 @@ def test_a_newline_or_bars_in_a_sentence_stay_in_it():
 
 def test_repeats_counts_outputs_and_ignores_punctuation():
     outputs = ["Ein ein Hund Hund.", "Ein Hund, ein Hund.", "Was?!!", ""]
-    assert repeats(outputs, "de").value == 25
+    assert repeats(corpus_tokens(outputs, "de")).value == 25
 
 
 def test_unequal_counts_are_refused_with_both_numbers(write):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -62,33 +62,35 @@ class _WalkLine(_Line):
     sight: str = ""
 
 
+Line = TypeVar("Line", bound=_Line)
+
+
 def read_routes(path: PathLike) -> list[Route]:
     """Routes in file order. One without a start heading faces north."""
-    routes = []
-    for where, fields in read_objects(Path(path)):
-        line = parse(_RouteLine, _without_nulls(fields), where)
-        heading = line.start_heading % 360
-        routes.append(
-            Route(line.route_id, line.route_panoids, line.navigation_text, heading, where)
+    return [
+        Route(
+            line.route_id, line.route_panoids, line.navigation_text, line.start_heading % 360, where
         )
-    if not routes:
-        raise WaysayError(f"{path} holds no routes.")
-    return routes
+        for where, line in _read(path, _RouteLine, "routes")
+    ]
 
 
 def read_walks(path: PathLike) -> list[Walk]:
-    walks = []
+    return [
+        Walk(line.route_id, line.panoids, sight=line.sight, source=where)
+        for where, line in _read(path, _WalkLine, "walks")
+    ]
+
+
+def _read(path: PathLike, shape: type[Line], contents: str) -> list[tuple[str, Line]]:
+    lines = []
     for where, fields in read_objects(Path(path)):
-        line = parse(_WalkLine, _without_nulls(fields), where)
-        walks.append(Walk(line.route_id, line.panoids, sight=line.sight, source=where))
-    if not walks:
-        raise WaysayError(f"{path} holds no walks.")
-    return walks
-
-
-def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
-    """A merged file saved from a data frame has every key on every line, some of them null."""
-    return {key: value for key, value in fields.items() if value is not None}
+        # A merged file saved from a data frame has every key on every line, some of them null.
+        given = {key: value for key, value in fields.items() if value is not None}
+        lines.append((where, parse(shape, given, where)))
+    if not lines:
+        raise WaysayError(f"{path} holds no {contents}.")
+    return lines
 
 
 def route_line(route: Route) -> str:

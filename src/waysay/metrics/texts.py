@@ -14,7 +14,7 @@ from waysay.metrics.bleu import multi30k_bleu, sacre_bleu
 from waysay.metrics.chrf import chrf
 from waysay.metrics.corpus import Corpus, Tokens
 from waysay.metrics.measure import Measure
-from waysay.metrics.repeats import repeats_in
+from waysay.metrics.repeats import repeats
 from waysay.text.moses import corpus_tokens, is_cased, is_tokenised
 
 METRICS = ("BLEU", "sacreBLEU", "chrF", "METEOR", "repeats")
@@ -81,7 +81,7 @@ class TextScorer:
         on_tokens: dict[str, Callable[[], Measure]] = {
             "BLEU": lambda: multi30k_bleu(corpus(), self._lang),
             "METEOR": lambda: meteor.meteor(corpus(), self._tables),
-            "repeats": lambda: repeats_in(tokens()),
+            "repeats": lambda: repeats(tokens()),
         }
         return [on_raw_text.get(metric) or on_tokens[metric]() for metric in self._metrics]
 

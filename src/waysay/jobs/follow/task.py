@@ -18,7 +18,7 @@ from waysay.errors import WaysayError, examples
 from waysay.features import Panoramas
 from waysay.jobs.follow.agent import Outing
 from waysay.jobs.follow.follower import navigate, require_directions, require_pictures
-from waysay.metrics.paths import PathScorer
+from waysay.metrics.paths import IN_HOPS, PathScorer
 from waysay.models import NAVIGATORS
 from waysay.models.layers import within
 from waysay.models.navigators.inputs import IGNORED, Episodes
@@ -41,7 +41,7 @@ class FollowData(Settings):
 
 class FollowTask:
     metrics: Collection[str] = ("TC", "SPD", "SED", "CLS", "nDTW", "SDTW")
-    lower_is_better: Collection[str] = ("SPD",)
+    lower_is_better: Collection[str] = IN_HOPS
 
     def __init__(
         self,
@@ -114,7 +114,9 @@ class FollowTask:
         texts, lessons = [self._train_texts[r] for r in rows], [self._lessons[r] for r in rows]
         batch, actions = to_device(collate(self._sight, texts, lessons), device_of(model))
         logits = model(batch).flatten(0, 1).float()
-        return nn.functional.cross_entropy(logits, actions.flatten(), reduction="sum")
+        return nn.functional.cross_entropy(
+            logits, actions.flatten(), ignore_index=IGNORED, reduction="sum"
+        )
 
     def predict(self, rows: Ints) -> list[Walk]:
         return navigate(self.model, self._sight, self._outing, self._dev_texts, rows)
@@ -123,7 +125,7 @@ class FollowTask:
         graph = self._outing.city.graph
         walked = [graph.nodes_of(walk.panoids, walk.where) for walk in predictions]
         values = self._scorer.compare(walked, self._gold)
-        return {n: float(values[n].mean()) * (1 if n == "SPD" else 100) for n in self.metrics}
+        return {n: float(values[n].mean()) * (1 if n in IN_HOPS else 100) for n in self.metrics}
 
 
 def collate(

@@ -56,7 +56,8 @@ class BertReader(nn.Module):
         tokenizer.no_truncation()
         tokenizer.no_padding()
         tokenizer.encode_special_tokens = True  # "[SEP]" in directions is just text.
-        self._markers = {name: tokenizer.get_vocab()[name] for name in ("[CLS]", "[SEP]", "[UNK]")}
+        numbers = tokenizer.get_vocab()
+        self._markers = {name: numbers[name] for name in ("[CLS]", "[SEP]", "[UNK]")}
         # Weights always come from elsewhere, and drawing 110 million random ones takes seconds.
         with torch.device("meta"):
             self.bert = BertModel(BertConfig(**config), add_pooling_layer=False)
