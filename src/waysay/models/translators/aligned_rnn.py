@@ -15,11 +15,14 @@ import torch
 from torch import Tensor, nn
 
 from waysay.models.layers import Dropout
-from waysay.models.lstm import Lstm, lstm_step, run_lstm
+from waysay.models.lstm import long_memory_lstm, lstm_step, run_lstm
 from waysay.models.readout import Readout
 from waysay.models.translators.inputs import Pairs, Sizes, Sources
 from waysay.models.translators.word_level import WordLevelModel, WordLevelSettings
 from waysay.text.words import PAD
+
+_LAG = 5
+"""About how many positions apart a word and its translation can lie."""
 
 
 class AlignedRnnSettings(WordLevelSettings):
@@ -42,10 +45,11 @@ class AlignedRnn(WordLevelModel):
         self.longest, self.needs_picture = settings.length - 1, settings.picture
         tables = 2 if settings.bidirectional and settings.double_embeddings else 1
         self.words = nn.ModuleList(nn.Embedding(sizes.source, size, PAD) for _ in range(tables))
-        self.forwards = Lstm(size, size)
-        self.backwards = Lstm(size, size) if settings.bidirectional else None
+        self.forwards = long_memory_lstm(size, size, _LAG)
+        self.backwards = long_memory_lstm(size, size, _LAG) if settings.bidirectional else None
         self.picture = nn.Linear(sizes.picture, size) if sizes.picture else None
-        self.decoder = Lstm(size * (1 + settings.bidirectional + bool(sizes.picture)), size)
+        encoded = size * (1 + settings.bidirectional + bool(sizes.picture))
+        self.decoder = long_memory_lstm(encoded, size, _LAG)
         self.output = nn.Linear(size, sizes.target)
         self.dropout = Dropout(settings.dropout)
 

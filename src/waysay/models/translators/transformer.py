@@ -38,6 +38,8 @@ class TransformerSettings(AttentionSettings):
     picture_dropout: float = Field(default=0.2, ge=0, lt=1)
     """How often training hides a picture, so that the model also works without."""
     label_smoothing: float = Field(default=0.1, ge=0, lt=1)
+    consistency: float = Field(default=0.0, ge=0)
+    """The weight of the divergence between two dropout passes. Any at all doubles the work."""
     beam: int = Field(default=5, ge=1)
 
 
