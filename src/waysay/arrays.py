@@ -16,6 +16,13 @@ def signed_angle(degrees: ArrayLike) -> Floats:
     return (np.asarray(degrees, dtype=np.float64) + 180) % 360 - 180
 
 
+def ahead_and_right(offsets: Floats, heading: ArrayLike) -> tuple[Floats, Floats]:
+    """Offsets (..., 2) to the east and north, as one who faces `heading` has them."""
+    sin, cos = np.sin(np.radians(heading)), np.cos(np.radians(heading))
+    east, north = offsets[..., 0], offsets[..., 1]
+    return east * sin + north * cos, east * cos - north * sin
+
+
 def without_repeats(path: Ints) -> Ints:
     """The path with each run of one node reduced to a single visit."""
     return path[np.append(True, path[1:] != path[:-1])]

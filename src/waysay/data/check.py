@@ -34,7 +34,7 @@ def statistics(city: City, routes: Sequence[Route]) -> Statistics:
         panoramas_per_route=fmean(len(route.panoids) for route in routes),
         words=fmean(len(route.text.split()) for route in routes),
         sentences=fmean(len(split_sentences(route.text)) for route in routes),
-        junctions=passed if len(graph.link_target) else None,
+        junctions=passed if graph.has_links else None,
     )
 
 

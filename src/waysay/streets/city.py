@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from waysay.records import Place
+from waysay.streets.crossings import Crossings
 from waysay.streets.graph import Graph
+from waysay.streets.landmarks import Landmarks
 from waysay.streets.moves import Moves
 
 BENCHMARK_ACTIONS = 55
@@ -34,9 +36,17 @@ class City:
     def moves(self) -> Moves:
         return Moves.of(self.graph)
 
+    @cached_property
+    def crossings(self) -> Crossings:
+        return Crossings.of(self.graph)
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        return Landmarks(self.places, self.crossings)
+
     def action_limit(self, directions: str) -> int:
         """The benchmarks' limit on their graphs. On ours, it grows with the directions."""
         if self.origin is None:
             return BENCHMARK_ACTIONS
         metres = sum(map(int, re.findall(r"\b(\d{1,5}) ?m(?:et(?:re|er)s?)?\b", directions)))
-        return BENCHMARK_ACTIONS + 4 * len(directions.split()) + metres // 5
+        return BENCHMARK_ACTIONS + 8 * len(directions.split()) + metres // 5

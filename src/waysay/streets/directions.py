@@ -14,7 +14,7 @@ def map_directions(city: City, path: Ints) -> str:
 
     Cross streets are always counted, so the directions can be followed where streets have no names.
     """
-    graph, legs = city.graph, legs_of(city.graph, path)
+    graph, legs = city.graph, legs_of(city, path)
     streets = [_street_of(city, path, leg) for leg in legs]
     heading = graph.link_heading[graph.links_between(path[:1], path[1:2])[0]]
     first_crossing = legs[0].passed[0] if legs[0].passed else legs[0].turn
@@ -24,8 +24,8 @@ def map_directions(city: City, path: Ints) -> str:
     for leg, street, next_street in zip(legs, streets, streets[1:], strict=False):
         assert leg.turn is not None
         onto = _phrase("to stay on" if next_street == street else "onto", next_street)
-        count = ordinal(len(leg.passed) + 1)
-        sentences.append(f"{_manoeuvre(leg.turn)} at the {count} cross street{onto}")
+        where = f"at the {ordinal(len(leg.passed) + 1)} cross street" if leg.last else "here"
+        sentences.append(f"{_manoeuvre(leg.turn)} {where}{onto}")
     sentences.append(_arrival(legs[-1]))
     return " ".join(f"{sentence}." for sentence in sentences)
 
@@ -40,10 +40,7 @@ def _phrase(preposition: str, name: str) -> str:
 
 
 def _manoeuvre(turn: Crossing) -> str:
-    if turn.is_fork:
-        return f"Keep {turn.side}"
-    verb = "Slight" if abs(turn.angle) < 55 else "Turn" if abs(turn.angle) < 130 else "Sharp"
-    return f"{verb} {turn.side}"
+    return f"{'Keep' if turn.manner == 'fork' else turn.manner.title()} {turn.side}"
 
 
 def _arrival(leg: Leg) -> str:

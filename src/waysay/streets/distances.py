@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from waysay.arrays import Ints
+from waysay.arrays import Floats, Ints
 from waysay.streets.graph import Graph
 
 UNREACHABLE = 2**29
@@ -25,6 +25,20 @@ def reachable(graph: Graph, starts: Ints, hops: int) -> Ints:
     links = adjacency(graph.link_source, graph.link_target, len(graph))
     found = dijkstra(links, indices=np.unique(starts), min_only=True, limit=hops, unweighted=True)
     return np.flatnonzero(np.isfinite(found))
+
+
+def shortest_path(graph: Graph, start: int, goal: int) -> Ints | None:
+    """The nodes of the shortest walk in metres, or None if the links allow none."""
+    # SciPy takes a weight of zero for no link, and some panoramas share their coordinates.
+    pairs = np.stack([graph.link_source, graph.link_target], axis=1)
+    links = _shortest_edges(pairs, graph.link_metres + 0.01, len(graph))
+    metres, before = dijkstra(links, indices=start, return_predecessors=True)
+    if np.isinf(metres[goal]):
+        return None
+    path = [goal]
+    while path[-1] != start:
+        path.append(before[path[-1]])
+    return np.array(path[::-1])
 
 
 class Distances:
@@ -106,7 +120,7 @@ class Distances:
         return hops
 
 
-def _shortest_edges(pairs: Ints, lengths: Ints, size: int) -> csr_array:
+def _shortest_edges(pairs: Ints, lengths: Ints | Floats, size: int) -> csr_array:
     """A weighted graph with the shortest edge of each pair; SciPy would add parallel edges up."""
     order = np.argsort(lengths, kind="stable")
     kept = order[np.unique(pairs[order, 0] * size + pairs[order, 1], return_index=True)[1]]

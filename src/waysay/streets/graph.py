@@ -56,6 +56,10 @@ class Graph:
     def __len__(self) -> int:
         return len(self.panoids)
 
+    @property
+    def has_links(self) -> bool:
+        return len(self.link_target) > 0
+
     @cached_property
     def index(self) -> dict[str, int]:
         return {panoid: node for node, panoid in enumerate(self.panoids)}
@@ -73,6 +77,10 @@ class Graph:
     def position(self) -> Floats:
         """(nodes, 2): metres east and north of the graph's middle."""
         return self.project(self.latitude, self.longitude)
+
+    @cached_property
+    def link_metres(self) -> Floats:
+        return np.hypot(*(self.position[self.link_target] - self.position[self.link_source]).T)
 
     @cached_property
     def _middle(self) -> tuple[float, float]:

@@ -5,26 +5,28 @@ from typing import Literal
 
 import numpy as np
 
-from waysay.arrays import Floats, Ints, signed_angle
-from waysay.streets.graph import Graph
+from waysay.arrays import Ints
+from waysay.streets.city import City
 
-_ONE_CROSSING_METRES = 15
-"""Street View draws a wide crossing as several junction nodes, this close or closer."""
-_TURN_DEGREES = 35
-_FORK_DEGREES = 50
+Side = Literal["left", "right"]
+_SIDES: dict[int, Side | None] = {-1: "left", 0: None, 1: "right"}
+_SLIGHT_DEGREES, _SHARP_DEGREES = 55, 130
 
 
 @dataclass(frozen=True, slots=True)
 class Crossing:
     """Positions `first` to `last` of a path, where it meets other streets."""
 
+    number: int
     first: int
     last: int
+    arriving: float
     angle: float
     """The change of direction across it; negative is to the left."""
-    side: Literal["left", "right"] | None
+    side: Side | None
     """Which way the path turns or forks here, or None if it goes straight on."""
-    is_fork: bool
+    manner: Literal["turn", "slight", "sharp", "fork"]
+    ends_the_road: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,55 +40,49 @@ class Leg:
     metres: float
 
 
-def legs_of(graph: Graph, path: Ints) -> list[Leg]:
-    """Split a path of at least two linked nodes at its turns. Only the last leg has no turn."""
-    headings = graph.link_heading[graph.links_between(path[:-1], path[1:])]
-    steps = np.linalg.norm(np.diff(graph.position[path], axis=0), axis=1)
-    travelled = np.concatenate([[0], steps.cumsum()])
+def legs_of(city: City, path: Ints) -> list[Leg]:
+    """Split a path of at least two linked nodes at its turns. Only the last leg has no turn.
+
+    The crossing that the path ends in is not passed, nor is the one that it starts in.
+    """
+    links = city.graph.links_between(path[:-1], path[1:])
+    travelled = np.append(0, city.graph.link_metres[links].cumsum()).tolist()
 
     def leg(first: int, last: int, passed: list[Crossing], turn: Crossing | None) -> Leg:
-        return Leg(first, last, tuple(passed), turn, float(travelled[last] - travelled[first]))
+        return Leg(first, last, tuple(passed), turn, travelled[last] - travelled[first])
 
     legs: list[Leg] = []
     start, passed = 0, list[Crossing]()
-    for first, last in _crossing_spans(graph, path, travelled):
-        crossing = _crossing(graph, path, headings, first, last)
-        if crossing.side is None:
+    for crossing in _crossings_on(city, path, links):
+        if crossing.side and crossing.last:
+            legs.append(leg(start, crossing.first, passed, crossing))
+            start, passed = crossing.last, []
+        elif crossing.first:
             passed.append(crossing)
-        else:
-            legs.append(leg(start, first, passed, crossing))
-            start, passed = last, []
     return [*legs, leg(start, len(path) - 1, passed, None)]
 
 
-def _crossing_spans(graph: Graph, path: Ints, travelled: Floats) -> list[tuple[int, int]]:
-    spans: list[tuple[int, int]] = []
-    for at in (np.flatnonzero(graph.degree[path[1:-1]] > 2) + 1).tolist():
-        if spans and travelled[at] - travelled[spans[-1][1]] <= _ONE_CROSSING_METRES:
-            spans[-1] = (spans[-1][0], at)
-        else:
-            spans.append((at, at))
-    return spans
-
-
-def _crossing(graph: Graph, path: Ints, headings: Floats, first: int, last: int) -> Crossing:
-    # Two links each side, since the one next to a junction often cuts its corner.
-    arriving = _mean_heading(headings[max(first - 2, 0) : first])
-    angle = float(signed_angle(_mean_heading(headings[last : last + 2]) - arriving))
-    if abs(angle) >= _TURN_DEGREES:
-        return Crossing(first, last, angle, "left" if angle < 0 else "right", is_fork=False)
-    on_path = path[first - 1 : last + 2]
-    others = [
-        float(signed_angle(graph.link_heading[link] - arriving))
-        for node in path[first : last + 1]
-        for link in graph.links_of(node)
-        if graph.link_target[link] not in on_path
+def _crossings_on(city: City, path: Ints, links: Ints) -> list[Crossing]:
+    """Those that the path leaves."""
+    crossings, number = city.crossings, city.crossings.of_node[path]
+    changes = number[:-1] != number[1:]
+    lasts = np.flatnonzero(changes & (number[:-1] >= 0))
+    firsts = np.flatnonzero(np.append(True, changes) & (number >= 0))[: len(lasts)]
+    facing = city.graph.link_heading[links[0]]
+    arriving = np.where(firsts > 0, crossings.behind[links[firsts - 1]], facing)
+    ways = crossings.ways_from(path[lasts])
+    angles, sides, forks, no_way_on = crossings.manoeuvres(ways, arriving)
+    taken = np.arange(len(lasts)), (ways.present & (ways.exit == links[lasts, None])).argmax(axis=1)
+    columns = number[lasts], firsts, lasts, arriving, angles[taken], sides[taken], forks[taken]
+    return [
+        Crossing(*span, angle, _SIDES[side], "fork" if is_fork else _manner(angle), ends)  # type: ignore[call-arg]
+        for *span, angle, side, is_fork, ends in zip(
+            *(column.tolist() for column in (*columns, no_way_on)), strict=True
+        )
     ]
-    rival = min(others, key=abs, default=180.0)
-    if abs(rival) < min(_FORK_DEGREES, abs(angle) + 20):
-        return Crossing(first, last, angle, "left" if angle < rival else "right", is_fork=True)
-    return Crossing(first, last, angle, None, is_fork=False)
 
 
-def _mean_heading(headings: Floats) -> float:
-    return float(headings[0] + signed_angle(headings - headings[0]).mean())
+def _manner(angle: float) -> Literal["turn", "slight", "sharp"]:
+    if abs(angle) < _SLIGHT_DEGREES:
+        return "slight"
+    return "turn" if abs(angle) < _SHARP_DEGREES else "sharp"

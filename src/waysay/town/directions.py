@@ -61,7 +61,7 @@ class Guide:
         goal = None if at_junction else self._thing_beyond(path)
         if degree[path[0]] > 2 or not (at_junction or goal):
             return None
-        *turning, last = legs = legs_of(self.city.graph, path)
+        *turning, last = legs = legs_of(self.city, path)
         if len(turning) > _MOST_TURNS or any(len(leg.passed) >= len(_ORDINALS) for leg in legs):
             return None
         if not turning and self.chance.random() > _SHARE_OF_STRAIGHT_PATHS_KEPT:
