@@ -1,0 +1,255 @@
+"""Every true way to say an outline, as patterns. A model, or chance, then picks the words."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from waysay.phrasing.outline import Ending, Mention, Outline, Stretch, Turn
+from waysay.streets.directions import ordinal
+from waysay.text.direction_words import CARDINALS, ORDINALS
+
+_GO = "(go|go|go|walk|head|continue|proceed|move|~keep going|~travel) (||straight|straight|forward)"
+_GO_TO = f"({_GO} to|{_GO} to|{_GO} until you reach|head down the (street|block) to|~come to)"
+_THROUGH = f"({_GO} through|{_GO} through|{_GO} through|{_GO} past|pass|pass through|cross)"
+_STOP = "(stop|stop|stop|stop|then stop|you will stop|~end|~your destination is|~you should stop)"
+_AND = "(and|and|and|, then|and then|~,|. (then||))"
+_LIGHT = "(light|light|light|traffic light|set of lights|~lights|~stoplight|~signal)"
+_LIGHTS = "(lights|lights|lights|traffic lights|sets of lights|~stoplights|~signals)"
+_CROSSING = "(intersection|intersection|intersection|intersection|cross street|~junction|~street)"
+_CROSSINGS = "(intersections|intersections|intersections|cross streets|~junctions|~streets)"
+_FEW_STEPS = 4
+_FRACTIONS = {
+    1 / 4: "(a quarter|1/4|~one quarter) of the way",
+    1 / 3: "(a third|1/3|one third) of the way",
+    1 / 2: "(halfway|halfway|half way|~1/2 way|~1/2|~midway)",
+    2 / 3: "(two thirds|2/3) of the way",
+    3 / 4: "(three quarters|3/4) of the way",
+}
+
+
+class Passage(NamedTuple):
+    """One or more whole sentences."""
+
+    pattern: str
+    slots: Mapping[str, str] = {}
+    ends: tuple[int, int] = (0, 0)
+    """Where on the path its first sentence, and its last, have been carried out."""
+
+
+def passages(outline: Outline, plain_turns: bool = False) -> list[Passage]:
+    """With `plain_turns`, a turn is always the words "turn left" or "turn right"."""
+    turns = [turn_passage(turn, plain_turns) for turn in outline.turns]
+    return [*setting_off(outline), *turns, ending_passage(outline.ending)]
+
+
+def setting_off(outline: Outline) -> list[Passage]:
+    if outline.setting_off is None:
+        return []
+    if outline.setting_off == "behind":
+        return [Passage("(turn around|start by turning around|face the other way) .")]
+    street = f"the (street|road) (on|to) your {outline.setting_off}"
+    return [Passage(f"(face|start down|begin by facing) {street} .")]
+
+
+def turn_passage(turn: Turn, plain: bool = False) -> Passage:
+    do, approach = _manoeuvre(turn, plain), turn.approach
+    seen = _on_corner(turn.corner)
+    passing = f"(pass|you will pass|go past|walk past) @passed {_on_side(approach.passing)}"
+    if turn.is_immediate:
+        pattern = f"({do} (immediately|here)|immediately {do}) ."
+    elif turn.manner == "bend":
+        pattern = f"(follow|continue along|stay on) the (road|street) as it {do} ."
+    elif approach.lights is None:
+        lead = f"{_GO} (|ahead|down the street|down the block|for a while|along this road)"
+        after = f"{passing} {_AND} {do}" if approach.passing else f"{lead} {_AND} {do}"
+        pattern = f"{after} ."
+    else:
+        pattern = _reaching(approach, turn.has_lights, seen, do, turn.ends_the_road, passing)
+    slots = _slots(corner=turn.corner, passed=approach.passing)
+    return Passage(pattern, slots, (approach.end if approach.lights else turn.end, turn.end))
+
+
+def ending_passage(ending: Ending, slack: float = 0.8) -> Passage:
+    """A fraction of a block is given if it is right to within `slack` steps."""
+    approach = ending.approach
+    if ending.steps_until == 0:
+        middle = f"in the (middle|center) of (the|that) {_noun(ending.has_lights)}"
+        do = f"stop ({middle}|in the intersection|there|~here|~)"
+        pattern = _reaching(approach, ending.has_lights, _on_corner(ending.place), do, stops=True)
+        slots = _slots(corner=ending.place, passed=approach.passing)
+    elif ending.metres_since is None:
+        pattern, slots = f"{_GO} (down|along) (the|this) (street|road) {_AND} stop .", {}
+    else:
+        where = _whereabouts(ending, slack)
+        pattern = f"{_STOP} {where} ."
+        if approach.lights:
+            pattern = f"{_going_through(approach)} (. {pattern}|. {pattern}|{_AND} stop {where} .)"
+        slots = _slots(goal=ending.place, passed=approach.passing)
+    end = approach.end + ending.steps_since
+    return Passage(pattern, slots, (approach.end if approach.lights else end, end))
+
+
+def _reaching(
+    approach: Stretch,
+    has_lights: bool,
+    seen: str,
+    do: str,
+    ends_the_road: bool = False,
+    passing: str = "",
+    stops: bool = False,
+) -> str:
+    """Getting to a crossing, and doing something there."""
+    lights = approach.lights or ()
+    noun = _noun(has_lights and all(lights))
+
+    def arriving(which: str, noun: str) -> str:
+        place = f"the {which} {noun} {seen}"
+        first = f"stop (at|in the middle of) {place}" if stops else f"{do} at {place}"
+        return f"(at {place} , {do}|{_GO_TO} {place} {_AND} {do}|{first})"
+
+    options = []
+    if not lights:
+        reach = arriving("(next|next|first|first|~1st|~)", f"({noun}|{noun}|{noun}|~corner)")
+        is_passing = approach.passing and passing
+        options += (
+            [f"{passing} (. {reach}|{_AND} {do} at the next {noun} {seen})"]
+            if is_passing
+            else [reach] * 4
+        )
+        if not is_passing:
+            options.append(f"~{_GO_TO} the end of the block {seen} {_AND} {do}")
+    else:
+        after = f"(next|next|following|{_nth(len(lights) + 1)})"
+        through, own = _going_through(approach), _noun(has_lights)
+        then = f"{_AND} {do} at the {after} ({noun}|one) {seen}"
+        onwards = f"{through} (. {arriving(after, noun)}|{then})"
+        options += [*[onwards] * 4, f"~{through} . {arriving('(next|following)', own)}"]
+        # A count by itself leaves out the place that is passed, so then it is only loose.
+        loose = "~" if approach.passing else ""
+        options += [loose + arriving(_nth(len(lights) + 1), noun)] * 2
+        options.append(f"~{_GO} {_count(len(lights) + 1)} blocks {_AND} {do}")
+    if has_lights and not all(lights):
+        # People often count the lights and overlook the side streets between them.
+        count = sum(lights)
+        options += ["~" + arriving(_nth(count + 1) if count else "(next|first|)", _LIGHT)] * 3
+        if count:
+            some = _several(count, _LIGHT, _LIGHTS)
+            options += [f"~{_THROUGH} {some} . {arriving('(next|following)', _LIGHT)}"] * 2
+    if ends_the_road:
+        end = "the (end of the (road|street)|T-intersection|T|top of the T)"
+        options += [f"~{_GO_TO} {end} {seen} {_AND} {do}", f"~{do} at {end}"]
+    return f"({'|'.join(options)}) ."
+
+
+def _going_through(stretch: Stretch) -> str:
+    assert stretch.lights
+    nouns = (_CROSSING, _CROSSINGS)
+    if all(stretch.lights):
+        nouns = (f"({_LIGHT}|{_LIGHT}|{_CROSSING})", f"({_LIGHTS}|{_LIGHTS}|{_CROSSINGS})")
+    through = f"{_THROUGH} {_several(len(stretch.lights), *nouns)}"
+    if not stretch.passing:
+        return through
+    seen = f"@passed {_on_side(stretch.passing)}"
+    return f"({through} (, passing|passing|, with|with) {seen}|~pass {seen} {_AND} {through})"
+
+
+def _whereabouts(ending: Ending, slack: float) -> str:
+    """Where on its block the route ends."""
+    since, until, place = ending.steps_since, ending.steps_until, ending.place
+    lights = ending.approach.lights
+    crossed = _noun(bool(lights and lights[-1]))
+    last = {
+        "start": "starting",
+        "turn": "(turning|turning|the turn|you turn|your turn|~the corner)",
+        "crossing": f"(the|that|the last|~crossing the|~exiting the) {crossed}",
+    }[ending.since]
+    following = f"(the next|the next|~the|~reaching the next) {_noun(ending.has_lights)}"
+    along = f"(down the block|down the block|to {following}|~down the street|~through the block)"
+    nearest = min(_FRACTIONS, key=lambda share: abs(share * (since + (until or 0)) - since))
+    if until and until <= min(_FEW_STEPS, since - 1):
+        position = f"{_steps(until)} (before|before|before|short of|~from) {following}"
+    elif since <= _FEW_STEPS:
+        position = f"{_steps(since)} after {last}"
+    elif until and abs(nearest * (since + until) - since) <= slack * (3 if place else 1):
+        position = f"(about|about|roughly|~around|~) {_FRACTIONS[nearest]} {along}"
+    elif place:
+        position = ""
+    else:
+        metres = max(10, round((ending.metres_since or 0) / 10) * 10)
+        # Where the crossings are not known, neither is whether this is still the same block.
+        onwards = "down the (street|road)" if lights is None else "down the (street|block)"
+        position = f"(about|roughly|~) {metres} meters (after {last}|{onwards})"
+    if not place:
+        return position
+    relation = {
+        "at": "(in front of|in front of|next to|beside|outside|~at|~by|~near|~when you reach)",
+        "past": "(just|just|right|~a step|~) (past|after|after passing)",
+        "before": "(just|just|right|~a step|~) (before|before|before reaching|short of)",
+    }[place.relation]
+    side = _on_side(place)
+    beside = f"{relation} @goal {side}"
+    if not position:
+        return f"({beside}|{beside}|~{relation} @goal)"
+    ahead = "ahead" if place.relation == "before" else ""
+    remark = f"(. @goal (will|should) be {ahead} {side or 'nearby'}|with @goal {side})"
+    return f"({position} , {beside}|{position} , {beside}|~{beside}|~{beside}|~{position} {remark})"
+
+
+def _steps(count: int) -> str:
+    if count == 1:
+        return "(just|just|right|one step|a step|~immediately|~1 step)"
+    vague = "a couple of steps|~a couple steps|~just|~shortly" if count == 2 else "~several steps"
+    return f"({_count(count)} steps|about {_count(count)} steps|~a few steps|{vague})"
+
+
+def _manoeuvre(turn: Turn, plain: bool) -> str:
+    side = turn.side
+    usual = f"(turn {side}|turn {side}|turn {side}|(make|take) a {side} (||turn)|~go {side})"
+    return {
+        "turn": f"turn {side}" if plain else usual,
+        "slight": f"(bear {side}|veer {side}|(make|take) a slight {side}|~{usual}|~{usual})",
+        "sharp": f"((make|take) a sharp {side}|turn sharply {side}|~{usual})",
+        "fork": f"(keep {side}|stay {side}|keep to the {side}|~bear {side}|~veer {side})",
+        "bend": f"(curves|bends) {side}",
+        "around": "(make|do) a U-turn",
+    }[turn.manner]
+
+
+def _on_corner(place: Mention | None) -> str:
+    if place is None:
+        return ""
+    side, corner = place.side or "", place.corner or ""
+    where = (
+        f"(on the {side} corner|on (the|your) {corner} {side} corner|{_on_side(place) or 'nearby'})"
+    )
+    said = f"with @corner ({where}|{where}|on the corner)"
+    return f"({said}|{said}|~(by @corner|where @corner is))"
+
+
+def _on_side(place: Mention | None) -> str:
+    if place is None or place.side is None:
+        return ""
+    return f"(on|on|on|~to) (the|your) {place.side} (|||side|~hand side)"
+
+
+def _noun(has_lights: bool) -> str:
+    return f"({_LIGHT}|{_LIGHT}|{_CROSSING})" if has_lights else _CROSSING
+
+
+def _several(count: int, one: str, many: str) -> str:
+    if count == 1:
+        return f"(the next|the next|one|the first|~the|~1|~a|~another|~one more) {one}"
+    return (
+        f"({_count(count)}|{_count(count)}|the next {_count(count)}|~{_count(count)} more) {many}"
+    )
+
+
+def _count(number: int) -> str:
+    return f"({CARDINALS[number]}|{number})" if number < len(CARDINALS) else str(number)
+
+
+def _nth(number: int) -> str:
+    return f"({ORDINALS[number]}|{ordinal(number)})" if number < len(ORDINALS) else ordinal(number)
+
+
+def _slots(**mentions: Mention | None) -> dict[str, str]:
+    return {f"@{name}": mention.words for name, mention in mentions.items() if mention}
