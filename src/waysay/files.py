@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import TextIO
 
 from waysay.errors import WaysayError
 
@@ -14,10 +15,18 @@ PathLike = str | os.PathLike[str]
 
 def read_text(path: Path) -> str:
     """A UTF-8 file's text, with any byte-order mark removed and line ends as `\\n`."""
+    with reading(path) as file:
+        return file.read()
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[TextIO]:
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError:
+        before = path.read_bytes().decode(errors="replace").partition("\ufffd")[0]
+        line = before.count("\n") + 1
         raise WaysayError(f"{path} line {line}: not UTF-8 text. Save the file as UTF-8.") from None
     except OSError as error:
         raise WaysayError(f"{path}: {error.strerror}.") from None

@@ -4,40 +4,69 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from waysay.errors import WaysayError
-from waysay.files import read_text
+from waysay.files import reading
 
-_BETWEEN_OBJECTS = re.compile(r"[\s,\ufeff]*")
+_NOT_A_SEPARATOR = re.compile(r"[^\s,\ufeff]")
+_CHARACTERS_AT_ONCE = 2**20
 
 
 def read_objects(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object, with the file and line where it starts."""
-    text = read_text(path).rstrip()
-    at, end = _skip(text, 0), len(text)
-    if text.startswith("[", at):
-        if not text.endswith("]"):
-            raise WaysayError(f"{path}: the JSON array is never closed. Is the file cut short?")
-        at, end = _skip(text, at + 1), end - 1
-    decoder, line, counted = json.JSONDecoder(strict=False), 1, 0
-    while at < end:
-        line, counted = line + text.count("\n", counted, at), at
-        where = f"{path} line {line}"
-        try:
-            value, at = decoder.raw_decode(text, at)
-        except json.JSONDecodeError as error:
-            raise WaysayError(
-                f"{where}: not valid JSON ({error.msg}: line {error.lineno} column {error.colno})."
-            ) from None
-        except (RecursionError, ValueError):
-            raise WaysayError(f"{where}: a value is nested too deeply or is too long.") from None
-        if not isinstance(value, dict):
-            raise WaysayError(f"{where}: expected a JSON object, found {value!r:.40}.")
-        yield where, {key.strip().lower(): item for key, item in value.items()}
-        at = _skip(text, at)
+    """Each object, with the file and line where it starts. Little more than one is held at once."""
+    with reading(path) as file:
+        window, decoder = _Window(file), json.JSONDecoder(strict=False)
+        if is_array := window.peek() == "[":
+            window.move_to(window.at + 1)
+        while (mark := window.peek()) and not (is_array and mark == "]"):
+            where = f"{path} line {window.line}"
+            try:
+                value, end = decoder.raw_decode(window.text, window.at)
+            except json.JSONDecodeError as error:
+                if window.widen():
+                    continue
+                line = window.line + error.lineno - 1
+                problem = f"not valid JSON ({error.msg}: line {line} column {error.colno})."
+                if is_array and not window.text.rstrip().endswith("]"):
+                    break
+                raise WaysayError(f"{where}: {problem}") from None
+            except (RecursionError, ValueError):
+                raise WaysayError(
+                    f"{where}: a value is nested too deeply or is too long."
+                ) from None
+            if not isinstance(value, dict):
+                raise WaysayError(f"{where}: expected a JSON object, found {value!r:.40}.")
+            yield where, {key.strip().lower(): item for key, item in value.items()}
+            window.move_to(end)
+        if is_array:
+            window.move_to(window.at + 1)
+            if mark != "]":
+                raise WaysayError(f"{path}: the JSON array is never closed. Is the file cut short?")
+            if window.peek():
+                raise WaysayError(f"{path} line {window.line}: there is more after the JSON array.")
 
 
-def _skip(text: str, at: int) -> int:
-    match = _BETWEEN_OBJECTS.match(text, at)
-    return match.end() if match else at
+class _Window:
+    """The part of a file that has been read and not yet used."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file, self.text, self.at, self.line = file, "", 0, 1
+
+    def widen(self) -> bool:
+        """Drop what is used and read as much again as is left. False at the end of the file."""
+        more = self._file.read(max(_CHARACTERS_AT_ONCE, len(self.text) - self.at))
+        self.text, self.at = self.text[self.at :] + more, 0
+        return bool(more)
+
+    def move_to(self, at: int) -> None:
+        self.line, self.at = self.line + self.text.count("\n", self.at, at), at
+
+    def peek(self) -> str:
+        """The next character that is not a separator, or none at the end."""
+        while not (found := _NOT_A_SEPARATOR.search(self.text, self.at)):
+            self.move_to(len(self.text))
+            if not self.widen():
+                return ""
+        self.move_to(found.start())
+        return found[0]
