@@ -22,7 +22,7 @@ from waysay.data.routes import read_routes, walk_line
 from waysay.features import HEIGHT, WIDTH, Panoramas, StoreHeader, write_store
 from waysay.files import write_lines
 from waysay.jobs.follow.agent import Outing
-from waysay.jobs.follow.follower import navigate
+from waysay.jobs.follow.navigator import navigate
 from waysay.jobs.follow.task import FollowTask, collate
 from waysay.metrics.paths import PathScorer
 from waysay.models import NAVIGATORS

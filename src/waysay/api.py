@@ -70,11 +70,11 @@ def train(
 def load(model: PathLike, device: str = "auto", *, job: str | None = None) -> Any:
     """A run's best model, a checkpoint folder, a shipped model or a baseline.
 
-    What comes back has `follow` or `translate`. `job`, if given, insists on one of those.
+    What comes back has `follow`, `write` or `translate`. `job`, if given, insists on one of those.
     """
     from waysay.jobs.follow.baselines import BASELINES
 
-    if job != "translate" and model in BASELINES:
+    if job in (None, "follow") and model in BASELINES:
         return BASELINES[str(model)]()
 
     from waysay.checkpoint import open_checkpoint

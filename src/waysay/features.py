@@ -124,6 +124,7 @@ class Panoramas:
         self.folder = folder
         self.ids: Mapping[str, object]
         self._files: MapFiles | None
+        self._store: Store | None = None
         if (folder / "store.json").exists():
             store = Store(folder)
             maps = store.array("maps")
@@ -131,7 +132,7 @@ class Panoramas:
                 raise WaysayError(f"{folder} does not hold ({HEIGHT}, {WIDTH}) panorama maps.")
             self.encoder, self.yaw_convention = store.header.encoder, store.header.yaw_convention
             self.ids, self.map_of = store.rows, lambda panoid: maps[store.rows[panoid]]
-            self._files = None
+            self._files, self._store = None, store
             return
         self._files = files = MapFiles(folder)
         self.encoder, self.yaw_convention, self.ids = UNRECORDED, files.yaw_convention, files.paths
@@ -149,6 +150,15 @@ class Panoramas:
         if self._files:
             for panoid in panoids:
                 self._files.open(panoid)
+
+    def pooled(self, panoids: Sequence[str]) -> Floats:
+        """(n, 8, 512): a vector for each view, the first of which faces the yaw."""
+        if self._store is None or not (self.folder / "pooled.npy").exists():
+            raise WaysayError(
+                f"{self.folder} holds maps, and no vector for each of the eight views. "
+                "`waysay features` makes both from the panoramas."
+            )
+        return self._store.array("pooled")[[self._store.rows[panoid] for panoid in panoids]]
 
     def views(self, panoids: Sequence[str], yaws: Floats, headings: Floats) -> Floats:
         """(n, 100, 100): the columns of each map that are centred on its heading."""

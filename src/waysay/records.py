@@ -31,6 +31,14 @@ class Walk:
     """One letter an action: F, L, R, S. Without a final S, the agent ran out of actions."""
     sight: str = ""
     source: str = field(default="", compare=False)
+    planned: bool = False
+    """The agent searched the whole map before it moved."""
+    confidence: float | None = None
+    """The agent's own estimate of the chance that it reached the goal."""
+    sentences: tuple[int, ...] = ()
+    """For each panorama, the sentence of the directions being followed, counted from 0."""
+    probabilities: tuple[tuple[float, ...], ...] = ()
+    """For each panorama at which it chose: of forward, left, right and stop."""
 
     @property
     def where(self) -> str:

@@ -6,14 +6,17 @@ the heading and nothing identifies the node, so what is learnt in one city carri
 
 import re
 import zlib
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from waysay.arrays import Floats, Ints
+from waysay.arrays import Floats, Ints, ahead_and_right
 from waysay.config import Settings
+from waysay.errors import WaysayError
 from waysay.features import Panoramas
+from waysay.projection import VIEWS
 from waysay.records import Place
 from waysay.streets.city import City
 from waysay.streets.graph import Graph
@@ -94,9 +97,8 @@ class MapSight:
         here = self.graph.position[nodes]
         metres, found = tree.query(here, k=most, distance_upper_bound=PLACE_RADIUS)
         rows, slots = np.nonzero(np.isfinite(metres))
-        east, north = ((tree.data[found[rows, slots]] - here[rows]) / PLACE_RADIUS).T
-        sin, cos = np.sin(np.radians(headings[rows])), np.cos(np.radians(headings[rows]))
-        ahead, right = east * sin + north * cos, east * cos - north * sin
+        away = (tree.data[found[rows, slots]] - here[rows]) / PLACE_RADIUS
+        ahead, right = ahead_and_right(away, headings[rows])
         nearness = 1 - metres[rows, slots] / PLACE_RADIUS
         offsets = np.zeros((len(nodes), most, OFFSET_SIZE), dtype=np.float32)
         offsets[rows, slots] = np.stack(
@@ -133,7 +135,39 @@ class PanoramaSight:
 Sight = JunctionSight | MapSight | PanoramaSight
 
 
+def look_around(sight: Sight, nodes: Ints, headings: Floats) -> Views:
+    """All that the sight shows in eight directions, and `angles`: how far right each one lies."""
+    angles = np.tile(np.arange(VIEWS, dtype=np.float32) * (360 / VIEWS), (len(nodes), 1))
+    if not isinstance(sight, PanoramaSight):
+        return sight.observe(nodes, headings) | {"angles": angles}
+    angles += (sight.graph.yaw[nodes] - headings)[:, None]
+    panoids = [sight.graph.panoids[node] for node in nodes.tolist()]
+    return {"pooled": sight.panoramas.pooled(panoids), "angles": angles}
+
+
 def richest_sight(city: City, panoramas: Panoramas | None) -> Sight:
     if panoramas is not None:
         return PanoramaSight(city.graph, panoramas)
     return MapSight(city) if city.places else JunctionSight(city.graph)
+
+
+def recorded_sight(record: SightRecord, city: City, features: Path | None) -> Sight:
+    """The sight that a trained model needs, in this city."""
+    if record.kind == "junctions":
+        return JunctionSight(city.graph)
+    if record.kind == "map":
+        if not city.places:
+            raise WaysayError(
+                "This model was trained on the map sight, and this graph has no places. "
+                "Give them with --landmarks."
+            )
+        return MapSight(city)
+    if features is None:
+        raise WaysayError("This model was trained on panoramas. Give them with --features.")
+    sight = PanoramaSight(city.graph, Panoramas(features))
+    if sight.record != record:
+        raise WaysayError(
+            f"{features} holds features from the encoder '{sight.record.encoder}', and this "
+            f"model was trained on '{record.encoder}'."
+        )
+    return sight

@@ -8,12 +8,12 @@ import sys
 
 import typer
 
-from waysay.cli import data, demo, features, follow, models, score, translate
+from waysay.cli import data, demo, features, follow, models, score, translate, write
 from waysay.cli.memory import reuse_freed_memory
 from waysay.errors import WaysayError
 
 app = typer.Typer(
-    help="Follow directions through a city, and translate captions with their pictures.",
+    help="Follow directions through a city, write them, and translate captions with pictures.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.add_typer(demo.app)
 app.add_typer(follow.app)
+app.add_typer(write.app)
 app.add_typer(translate.app)
 app.add_typer(models.app)
 app.add_typer(data.app, name="data")

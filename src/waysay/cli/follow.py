@@ -22,7 +22,7 @@ app = Typer()
 
 @app.command()
 def follow(
-    model: Annotated[str, Argument(help="A run, a checkpoint, forward-only or random.")],
+    model: Annotated[str, Argument(help="A run, a checkpoint, follower, forward-only or random.")],
     graph: GraphFolder,
     routes: Annotated[Path | None, Argument(help="A route file.")] = None,
     start: Annotated[
@@ -39,12 +39,21 @@ def follow(
         int | None,
         Option(metavar="N", help="[default: 55, or more on a graph that waysay made]"),
     ] = None,
+    plan: Annotated[
+        bool, Option("--plan", help="Search the whole map before moving: a different task.")
+    ] = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the probabilities of the actions at each panorama.")
+    ] = False,
+    geojson: Annotated[
+        bool, Option("--geojson", help="Write GeoJSON, as an -o that ends in .geojson also does.")
+    ] = False,
     device: Device = "auto",
     output: OutputFile = None,
 ) -> None:
     """Follow directions, and print each walk as a line of JSON."""
     from waysay.data.cities import find_graph, read_city
-    from waysay.data.routes import read_routes, walk_line
+    from waysay.data.routes import read_routes, walk_line, walks_geojson
 
     typed = [start is not None, text is not None]
     if (any(typed) or heading is not None) if routes else not all(typed):
@@ -57,5 +66,10 @@ def follow(
         panoid = city.graph.panoids[city.graph.locate(start or "")]
         wanted = [Route(0, (panoid,), text or "", heading or 0.0, "--text")]
     agent = api.load(model, device, job="follow")
-    walks = agent.follow(wanted, city, features=features, max_actions=max_actions)
-    emit(map(walk_line, walks), output)
+    walks = agent.follow(
+        wanted, city, features=features, max_actions=max_actions, plan=plan, explain=explain
+    )
+    if geojson or (output and output.suffix.lower() == ".geojson"):
+        emit([walks_geojson(walks, city.graph)], output)
+    else:
+        emit(map(walk_line, walks), output)

@@ -1,7 +1,7 @@
 """Route files (Touchdown, map2seq in both formats, merged, Manh-50) and files of walks."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -12,6 +12,7 @@ from waysay.data.json_records import read_objects
 from waysay.errors import WaysayError
 from waysay.files import PathLike, write_lines
 from waysay.records import Route, Walk
+from waysay.streets.graph import Graph
 
 MAX_PATH_NODES = 5000
 MAX_TEXT_CHARACTERS = 20_000
@@ -60,6 +61,14 @@ class _WalkLine(_Line):
         validation_alias=AliasChoices("panoids", "pred"), min_length=1, max_length=MAX_PATH_NODES
     )
     sight: str = ""
+    actions: Annotated[
+        str, BeforeValidator(lambda given: given if isinstance(given, str) else "")
+    ] = ""
+    """Other programs write lists here, which are of no use to us."""
+    planned: bool = False
+    confidence: float | None = None
+    sentences: tuple[int, ...] = ()
+    probabilities: tuple[tuple[float, ...], ...] = ()
 
 
 Line = TypeVar("Line", bound=_Line)
@@ -67,30 +76,27 @@ Line = TypeVar("Line", bound=_Line)
 
 def read_routes(path: PathLike) -> list[Route]:
     """Routes in file order. One without a start heading faces north."""
-    return [
-        Route(
-            line.route_id, line.route_panoids, line.navigation_text, line.start_heading % 360, where
-        )
-        for where, line in _read(path, _RouteLine, "routes")
-    ]
+    return list(stream_routes(path))
+
+
+def stream_routes(path: PathLike) -> Iterator[Route]:
+    for where, line in _read(path, _RouteLine, "routes"):
+        heading = line.start_heading % 360
+        yield Route(line.route_id, line.route_panoids, line.navigation_text, heading, where)
 
 
 def read_walks(path: PathLike) -> list[Walk]:
-    return [
-        Walk(line.route_id, line.panoids, sight=line.sight, source=where)
-        for where, line in _read(path, _WalkLine, "walks")
-    ]
+    return [Walk(**dict(line), source=where) for where, line in _read(path, _WalkLine, "walks")]
 
 
-def _read(path: PathLike, shape: type[Line], contents: str) -> list[tuple[str, Line]]:
-    lines = []
+def _read(path: PathLike, shape: type[Line], contents: str) -> Iterator[tuple[str, Line]]:
+    where = ""
     for where, fields in read_objects(Path(path)):
         # A merged file saved from a data frame has every key on every line, some of them null.
         given = {key: value for key, value in fields.items() if value is not None}
-        lines.append((where, parse(shape, given, where)))
-    if not lines:
+        yield where, parse(shape, given, where)
+    if not where:
         raise WaysayError(f"{path} holds no {contents}.")
-    return lines
 
 
 def route_line(route: Route) -> str:
@@ -104,13 +110,29 @@ def route_line(route: Route) -> str:
 
 
 def walk_line(walk: Walk) -> str:
-    fields = {
-        "route_id": walk.route_id,
-        "sight": walk.sight,
-        "actions": walk.actions,
-        "panoids": walk.panoids,
-    }
-    return json.dumps(fields, ensure_ascii=False)
+    return json.dumps(_fields(walk), ensure_ascii=False)
+
+
+def _fields(walk: Walk) -> dict[str, Any]:
+    always = ("route_id", "sight", "actions", "panoids")
+    if_any = [name for name in ("planned", "sentences", "probabilities") if getattr(walk, name)]
+    if_any += [] if walk.confidence is None else ["confidence"]
+    return {name: getattr(walk, name) for name in (*always, *if_any)}
+
+
+def walks_geojson(walks: Iterable[Walk], graph: Graph) -> str:
+    """A line on the map for each walk, or a point for one that never moved."""
+    features = []
+    for walk in walks:
+        nodes = graph.nodes_of(walk.panoids, walk.where)
+        points = [
+            *zip(graph.longitude[nodes].tolist(), graph.latitude[nodes].tolist(), strict=True)
+        ]
+        geometry = {"type": "LineString", "coordinates": points}
+        if len(points) == 1:
+            geometry = {"type": "Point", "coordinates": points[0]}  # type: ignore[dict-item]
+        features.append({"type": "Feature", "geometry": geometry, "properties": _fields(walk)})
+    return json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False)
 
 
 def write_routes(path: Path, routes: Iterable[Route]) -> None:

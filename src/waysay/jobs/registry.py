@@ -1,4 +1,4 @@
-"""Every job, by the name that checkpoints use."""
+"""Every family of models, with its training task and the class that users call."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,11 +10,18 @@ import torch
 from waysay.checkpoint import Checkpoint
 from waysay.config import Recipe, Settings, nearest
 from waysay.errors import WaysayError
-from waysay.jobs.follow.follower import Follower
-from waysay.jobs.follow.task import FollowData, FollowTask
+from waysay.jobs.follow.follower import TrainedFollower
+from waysay.jobs.follow.follower_task import FollowerData, FollowerTask
+from waysay.jobs.follow.navigator import TrainedNavigator
+from waysay.jobs.follow.task import FollowTask
+from waysay.jobs.street_data import StreetData
 from waysay.jobs.translate.task import TranslateData, TranslateTask
 from waysay.jobs.translate.translator import Translator
-from waysay.models import NAVIGATORS, TRANSLATORS
+from waysay.jobs.write.speaker import TrainedSpeaker
+from waysay.jobs.write.speaker_task import SpeakerTask
+from waysay.jobs.write.writer import TrainedWriter
+from waysay.jobs.write.writer_task import WriterTask
+from waysay.models import FOLLOWERS, NAVIGATORS, SPEAKERS, TRANSLATORS, WRITERS
 from waysay.training.task import Task
 
 
@@ -28,7 +35,10 @@ class Job:
 
 
 JOBS = {
-    "follow": Job(NAVIGATORS, FollowData, FollowTask, Follower),
+    "follow": Job(NAVIGATORS, StreetData, FollowTask, TrainedNavigator),
+    "follower": Job(FOLLOWERS, FollowerData, FollowerTask, TrainedFollower),
+    "speak": Job(SPEAKERS, StreetData, SpeakerTask, TrainedSpeaker.load),
+    "writer": Job(WRITERS, StreetData, WriterTask, TrainedWriter.load),
     "translate": Job(TRANSLATORS, TranslateData, TranslateTask, Translator),
 }
 

@@ -5,12 +5,15 @@ A model is a plain module with `forward(batch)`, `start(batch) -> (memory, state
 logits of `forward`, alone or in any batch. Memory and state have one example in each row.
 """
 
+from waysay.models.follower import Follower
 from waysay.models.navigators.ga import GatedAttention
 from waysay.models.navigators.rconcat import Rconcat
 from waysay.models.navigators.vln_transformer import VlnTransformer
+from waysay.models.speaker import Speaker
 from waysay.models.translators.aligned_rnn import AlignedRnn
 from waysay.models.translators.language_models import LanguageModels
 from waysay.models.translators.transformer import Transformer
+from waysay.models.writer import Writer
 
 Navigator = Rconcat | GatedAttention | VlnTransformer
 
@@ -19,6 +22,10 @@ NAVIGATORS: dict[str, type[Navigator]] = {
     "ga": GatedAttention,
     "vln-transformer": VlnTransformer,
 }
+
+FOLLOWERS = {"follower": Follower}
+SPEAKERS = {"speaker": Speaker}
+WRITERS = {"writer": Writer}
 
 Generator = Transformer | AlignedRnn | LanguageModels
 

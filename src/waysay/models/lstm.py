@@ -33,8 +33,10 @@ def long_memory_lstm(input_size: int, hidden_size: int, steps: int) -> nn.LSTM:
     return lstm
 
 
-def run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
-    """(batch, steps, size) in and out, from a zero state. Outputs past a length mean nothing.
+def run_lstm(
+    lstm: nn.LSTM, inputs: Tensor, lengths: Tensor, first: tuple[Tensor, Tensor] | None = None
+) -> Tensor:
+    """(batch, steps, size) in and out, from `first` or zero. Outputs past a length mean nothing.
 
     Time is cut into a few stretches, each run on the examples that reach it. PyTorch's packed
     sequences would do, but on a CPU their backward pass takes time quadratic in the length.
@@ -42,7 +44,7 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor) -> Tensor:
     ordered, order = lengths.sort(descending=True, stable=True)
     stretches = _stretches(ordered.tolist(), inputs.shape[1])
     pieces = inputs.index_select(0, order).transpose(0, 1).split([steps for steps, _ in stretches])
-    outputs, state = [], None
+    outputs, state = [], first and (first[0][order][None], first[1][order][None])
     for piece, (_, rows) in zip(pieces, stretches, strict=True):
         output, state = lstm(piece[:, :rows], state and (state[0][:, :rows], state[1][:, :rows]))
         outputs.append(nn.functional.pad(output, (0, 0, 0, len(lengths) - rows)))

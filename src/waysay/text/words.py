@@ -1,5 +1,6 @@
 """A vocabulary of whole words, for the models that the papers built on one."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -32,3 +33,8 @@ def tokenizer_of(counts: Counter[str], min_count: int, inherited: Tokenizer | No
         if count >= min_count:
             numbers.setdefault(word, len(numbers))
     return Tokenizer(models.WordLevel(numbers, unk_token=MARKERS[UNKNOWN]))
+
+
+def joined(words: Iterable[str]) -> str:
+    """Undo the splitting of punctuation, as far as it can be."""
+    return re.sub(r" (?=[.,;:!?)])|(?<=\() | (?=['/-] )|(?<= ['/-]) ", "", " ".join(words))

@@ -16,8 +16,9 @@ _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
 def hidden_matrices(model: nn.Module) -> Iterator[Tensor]:
-    """The weights of linear layers. Embeddings, and outputs tied to them, are not among these."""
-    return (module.weight for module in model.modules() if isinstance(module, nn.Linear))
+    """The matrices of linear layers and LSTMs. Not embeddings, nor outputs tied to them."""
+    layers = (module for module in model.modules() if isinstance(module, nn.Linear | nn.LSTM))
+    return (weight for layer in layers for weight in layer.parameters() if weight.ndim == 2)
 
 
 class Muon(torch.optim.Optimizer):

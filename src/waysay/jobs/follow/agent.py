@@ -1,15 +1,14 @@
 """What every agent does alike, trained or not: routes in, walks out."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from waysay.arrays import Ints
-from waysay.data.cities import read_city
-from waysay.data.routes import MAX_PATH_NODES, read_routes
+from waysay.arrays import Floats, Ints
+from waysay.data.given import routes_and_city
+from waysay.data.routes import MAX_PATH_NODES
 from waysay.errors import WaysayError
 from waysay.files import PathLike
 from waysay.records import Route, Walk
@@ -23,10 +22,17 @@ MAX_ACTIONS = MAX_PATH_NODES - 1
 class Outing:
     """Routes about to be followed. Only their first panorama, heading and text are read."""
 
-    def __init__(self, city: City, routes: Sequence[Route], max_actions: int | None = None) -> None:
+    def __init__(
+        self,
+        city: City,
+        routes: Sequence[Route],
+        max_actions: int | None = None,
+        plan: bool = False,
+        explain: bool = False,
+    ) -> None:
         if max_actions is not None and not 1 <= max_actions <= MAX_ACTIONS:
             raise WaysayError(f"The action limit is {max_actions}. Give 1 to {MAX_ACTIONS}.")
-        self.city, self.routes = city, routes
+        self.city, self.routes, self.plan, self._explain = city, routes, plan, explain
         self.nodes = np.concatenate([city.graph.nodes_of(r.panoids[:1], r.where) for r in routes])
         headings = np.array([route.heading for route in routes], dtype=float)
         for row in np.flatnonzero(~np.isfinite(headings))[:1]:
@@ -34,6 +40,18 @@ class Outing:
         self.moves, self.starts = city.moves.starting_at(self.nodes, headings)
         limits = [max_actions or city.action_limit(route.text) for route in routes]
         self.limits = np.minimum(limits, MAX_ACTIONS)
+
+    def in_fixed_order(self, rows: Ints) -> Ints:
+        """An order that is not the file's, so that the file's cannot change the rounding."""
+
+        def contents(row: int) -> tuple[str, str, float]:
+            return self.routes[row].text, self.routes[row].panoids[0], self.routes[row].heading
+
+        return np.array(sorted(rows.tolist(), key=contents))
+
+    def explained(self, odds: Floats) -> tuple[tuple[float, ...], ...]:
+        """A walk's `probabilities`, if they were asked for."""
+        return tuple(map(tuple, odds.astype(float).round(3).tolist())) if self._explain else ()
 
     def walk(self, rows: Ints, policy: Policy, sight: str) -> list[Walk]:
         panoids = self.city.graph.panoids
@@ -47,6 +65,8 @@ class Outing:
 
 
 class Agent(ABC):
+    can_plan = False
+
     def follow(
         self,
         routes: Sequence[Route] | PathLike,
@@ -55,19 +75,20 @@ class Agent(ABC):
         landmarks: PathLike | None = None,
         features: PathLike | None = None,
         max_actions: int | None = None,
+        plan: bool = False,
+        explain: bool = False,
     ) -> list[Walk]:
-        """A walk for each route, in order. `routes` and `graph` may be paths or already read."""
-        if isinstance(routes, str | os.PathLike):
-            routes = read_routes(routes)
-        elif isinstance(routes, Route):
-            raise WaysayError("Give a list of routes, as in follow([route], graph).")
-        if not isinstance(graph, City):
-            graph = read_city(graph, landmarks)
-        elif landmarks is not None:
-            raise WaysayError("A City carries its own places: give `landmarks` to read_city.")
+        """A walk for each route, in order. `routes` and `graph` may be paths or already read.
+
+        `plan` lets the agent search the whole map first. `explain` adds the actions' probabilities.
+        """
+        if plan and not self.can_plan:
+            raise WaysayError("This model cannot plan. Only a `follower` can.")
+        routes, city = routes_and_city(routes, graph, landmarks)
         if not routes:
             return []
-        return self.walk(Outing(graph, routes, max_actions), Path(features) if features else None)
+        outing = Outing(city, routes, max_actions, plan, explain)
+        return self.walk(outing, Path(features) if features else None)
 
     @abstractmethod
     def walk(self, outing: Outing, features: Path | None) -> list[Walk]: ...

@@ -1,141 +1,105 @@
-"""A trained navigator, walking."""
+"""The trained follower: it finds a path link by link, then walks it in the four actions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from waysay.arrays import Ints
+from waysay.arrays import Ints, groups_within, pad_with_last
 from waysay.checkpoint import Checkpoint
 from waysay.config import parse
-from waysay.errors import WaysayError
-from waysay.features import Panoramas
 from waysay.jobs.follow.agent import Agent, Outing
-from waysay.models import NAVIGATORS, Navigator
-from waysay.models.navigators.inputs import Step
+from waysay.jobs.follow.confidence import confidence
+from waysay.jobs.follow.exploring import Trail, explore
+from waysay.jobs.follow.navigator import require_pictures
+from waysay.jobs.street_data import require_directions
+from waysay.models.follower import Follower
 from waysay.progress import track
-from waysay.records import Route, Walk
-from waysay.sights import JunctionSight, MapSight, PanoramaSight, Sight, SightRecord
-from waysay.streets.city import City
-from waysay.streets.distances import reachable
-from waysay.streets.moves import Moves
-from waysay.tensors import device_of, predicting, select_rows, to_device
+from waysay.records import Walk
+from waysay.sights import PanoramaSight, SightRecord, recorded_sight
+from waysay.streets.teacher import teach
+from waysay.tensors import predicting
+from waysay.text.reading import read
+from waysay.wayfinding import Wayfinder
 
-_WALKERS_AT_ONCE = 200
+_WORDS_AT_ONCE = 20_000
 
 
-class Follower(Agent):
+class TrainedFollower(Agent):
+    can_plan = True
+
     def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
         card, where = checkpoint.card, str(checkpoint.folder)
-        architecture: Any = NAVIGATORS[card.architecture]
         self.sight = parse(SightRecord, card.inputs, where)
-        settings = parse(architecture.Settings, card.model, where)
-        self.model = architecture(settings, checkpoint.tokenizer, self.sight.kind).eval()
+        self._numbers = checkpoint.tokenizer.get_vocab()
+        settings = parse(Follower.Settings, card.model, where)
+        self.model = Follower(settings, len(self._numbers), self.sight.kind).eval()
         checkpoint.restore(self.model)
         self.model.to(device)
+        # Reading a city's names takes longer than a walk, and most callers stay in one city.
+        self._wayfinder = lru_cache(1)(Wayfinder)
 
     def walk(self, outing: Outing, features: Path | None) -> list[Walk]:
-        sight = self._sight_in(outing.city, features)
         require_directions(outing.routes)
-        require_pictures(sight, outing)
-        texts = self.model.reader.prepare([route.text for route in outing.routes])
-        return navigate(self.model, sight, outing, texts, np.arange(len(texts)))
-
-    def _sight_in(self, city: City, features: Path | None) -> Sight:
-        if self.sight.kind == "junctions":
-            return JunctionSight(city.graph)
-        if self.sight.kind == "map":
-            if not city.places:
-                raise WaysayError(
-                    "This model was trained on the map sight, and this graph has no places. "
-                    "Give them with --landmarks."
-                )
-            return MapSight(city)
-        if features is None:
-            raise WaysayError("This model was trained on panoramas. Give them with --features.")
-        sight = PanoramaSight(city.graph, Panoramas(features))
-        if sight.record != self.sight:
-            raise WaysayError(
-                f"{features} holds features from the encoder '{sight.record.encoder}', and this "
-                f"model was trained on '{self.sight.encoder}'."
+        panoramas = None
+        if self.sight.kind == "panoramas":
+            panoramas = recorded_sight(self.sight, outing.city, features)
+            assert isinstance(panoramas, PanoramaSight)
+            require_pictures(panoramas, outing)
+        texts = [torch.from_numpy(read(route.text, self._numbers)) for route in outing.routes]
+        wayfinder, rows = self._wayfinder(outing.city, panoramas), np.arange(len(texts))
+        sees_places = bool(outing.city.places) and self.sight.kind != "junctions"
+        trails = find_trails(self.model, wayfinder, outing, texts, rows, sees_places, outing.plan)
+        sight = "panoramas" if panoramas else "map" if sees_places else "junctions"
+        weights = self.model.calibration[int(outing.plan)].cpu().numpy()
+        chances = confidence(weights, np.stack([trail.clues[-1] for trail in trails]))
+        walks = played_out(outing, rows, trails, sight)
+        return [
+            replace(
+                walk,
+                planned=outing.plan,
+                confidence=round(float(chance), 3),
+                sentences=tuple(trail.sentence[: len(walk.panoids)].tolist()),
+                probabilities=outing.explained(trail.odds[: len(walk.panoids)]),
             )
-        return sight
+            for walk, trail, chance in zip(walks, trails, chances, strict=True)
+        ]
 
 
-def require_directions(routes: Sequence[Route]) -> None:
-    for route in routes:
-        if not route.text.strip():
-            raise WaysayError(f"{route.where}: there are no directions ('navigation_text').")
-
-
-def require_pictures(sight: Sight, outing: Outing) -> None:
-    """An agent may wander anywhere within its action limit, so all of that needs pictures."""
-    if isinstance(sight, PanoramaSight):
-        sight.require(reachable(outing.city.graph, outing.nodes, int(outing.limits.max()) - 1))
-
-
-def navigate(
-    model: Navigator, sight: Sight, outing: Outing, texts: Sequence[Tensor], rows: Ints
-) -> list[Walk]:
-    """Greedy walks for these rows of the outing, whose prepared directions are `texts`."""
-
-    def likeness(row: int) -> tuple[Any, ...]:
-        # Like lengths pad little, and an order that is not the file's gives the same rounding.
-        route = outing.routes[row]
-        return len(texts[row]), route.text, route.panoids[0], route.heading
-
-    ordered = np.array(sorted(rows.tolist(), key=likeness))
-    batches = np.array_split(ordered, -(-len(ordered) // _WALKERS_AT_ONCE))
-    walks: dict[int, Walk] = {}
+def find_trails(
+    model: Follower,
+    wayfinder: Wayfinder,
+    outing: Outing,
+    texts: Sequence[Tensor],
+    rows: Ints,
+    sees_places: bool,
+    plan: bool,
+) -> list[Trail]:
+    """A trail for each of these rows of the outing, whose directions, once read, are `texts`."""
+    ordered = outing.in_fixed_order(rows)
+    groups = [ordered[g] for g in groups_within([len(texts[r]) for r in ordered], _WORDS_AT_ONCE)]
+    trails: dict[int, Trail] = {}
     with predicting(model):
-        views = SeenViews(model, sight, outing.moves)
-        for batch in track(batches, "Following"):
-            policy = GreedyPolicy(model, views, [texts[row] for row in batch])
-            walks.update(zip(batch, outing.walk(batch, policy, sight.record.kind), strict=True))
-    return [walks[row] for row in rows]
+        for batch in track(groups, "Planning" if plan else "Following"):
+            ones = np.ones(len(batch), dtype=int)
+            headings = outing.moves.heading[outing.starts[batch]]
+            at = wayfinder.begin(outing.nodes[batch], headings, ones, ones == sees_places)
+            given = [texts[row] for row in batch]
+            found = explore(model, wayfinder, given, at, outing.limits[batch], plan)
+            trails.update(zip(batch.tolist(), found, strict=True))
+    return [trails[row] for row in rows.tolist()]
 
 
-class SeenViews:
-    """Each state's view, encoded on first sight. Walks in one district cross all the time."""
-
-    def __init__(self, model: Navigator, sight: Sight, moves: Moves) -> None:
-        self._model, self._sight, self._moves = model, sight, moves
-        self._row = np.full(len(moves.node), -1)
-        self._encoded, self._count = torch.empty(0), 0
-
-    def __getitem__(self, states: Ints) -> Tensor:
-        new = np.unique(states[self._row[states] < 0])
-        if len(new):
-            views = self._sight.observe(self._moves.node[new], self._moves.heading[new])
-            encoded = self._model.see(to_device(views, device_of(self._model)))
-            end = self._count + len(new)
-            if end > len(self._encoded):
-                room = encoded.new_empty(end, encoded.shape[1])
-                self._encoded = torch.cat([self._encoded, room]) if self._count else room
-            self._encoded[self._count : end] = encoded
-            self._row[new], self._count = np.arange(self._count, end), end
-        return self._encoded[self._row[states]]
-
-
-class GreedyPolicy:
-    def __init__(self, model: Navigator, views: SeenViews, texts: list[Tensor]) -> None:
-        self._model, self._views, self._device = model, views, device_of(model)
-        self._memory: Any
-        self._state: Any
-        self._memory, self._state = model.start(to_device(texts, self._device))
-        self._carried: Ints = np.arange(len(texts))
-
-    def __call__(self, step: int, walkers: Ints, states: Ints, previous: Ints) -> Ints:
-        # Dropping walkers who have stopped copies every cache, so it waits until it pays.
-        if len(walkers) < 0.8 * len(self._carried):
-            kept = to_device(np.searchsorted(self._carried, walkers), self._device)
-            self._memory, self._state = select_rows((self._memory, self._state), kept)
-            self._carried = walkers
-        # One who has stopped is shown a neighbour's view, and its answer is ignored.
-        shown = np.searchsorted(walkers, self._carried).clip(max=len(walkers) - 1)
-        inputs = Step(step, self._views[states[shown]], to_device(previous[shown], self._device))
-        logits, self._state = self._model.step(self._memory, self._state, inputs)
-        return logits.argmax(dim=1).cpu().numpy()[np.searchsorted(self._carried, walkers)]
+def played_out(outing: Outing, rows: Ints, trails: Sequence[Trail], sight: str) -> list[Walk]:
+    """The teacher's actions for each trail, taken under the street's rules and the action limit."""
+    panoids = outing.city.graph.panoids
+    routes = [
+        replace(outing.routes[row], panoids=tuple(panoids[node] for node in trail.node.tolist()))
+        for row, trail in zip(rows.tolist(), trails, strict=True)
+    ]
+    actions, _ = pad_with_last([lesson.actions for lesson in teach(outing.city.moves, routes)])
+    return outing.walk(rows, lambda step, walkers, states, previous: actions[walkers, step], sight)

@@ -11,32 +11,23 @@ from torch import Tensor, nn
 
 from waysay.arrays import Ints, pad_with_last
 from waysay.checkpoint import Card, Checkpoint
-from waysay.config import Recipe, Settings
-from waysay.data.cities import read_city
-from waysay.data.routes import find_split, read_routes
-from waysay.errors import WaysayError, examples
-from waysay.features import Panoramas
+from waysay.config import Recipe
+from waysay.errors import examples
 from waysay.jobs.follow.agent import Outing
-from waysay.jobs.follow.follower import navigate, require_directions, require_pictures
+from waysay.jobs.follow.navigator import navigate, require_pictures
+from waysay.jobs.street_data import StreetData, StreetSplits
 from waysay.metrics.paths import IN_HOPS, PathScorer
 from waysay.models import NAVIGATORS
 from waysay.models.layers import within
 from waysay.models.navigators.inputs import IGNORED, Episodes
 from waysay.records import Route, Walk
-from waysay.sights import PanoramaSight, Sight, SightRecord, richest_sight
+from waysay.sights import PanoramaSight, Sight
 from waysay.streets.moves import Action
 from waysay.streets.teacher import Lesson, teach
 from waysay.tensors import device_of, to_device
-from waysay.training.task import fingerprint_of, shuffled_batches
+from waysay.training.task import shuffled_batches
 
 log = logging.getLogger(__name__)
-
-
-class FollowData(Settings):
-    """The `[data]` table of a navigator's recipe."""
-
-    train: list[str] | str = []
-    """Route files to train on in place of `data/train.json`, relative to the data folder."""
 
 
 class FollowTask:
@@ -51,26 +42,17 @@ class FollowTask:
         features: Path | None,
         inherited: Checkpoint | None,
     ) -> None:
-        city = read_city(data, landmarks)
-        self._train = [
-            route for file in _training_files(recipe, data) for route in read_routes(file)
-        ]
-        self._dev = read_routes(_split(data, "dev"))
-        require_directions([*self._train, *self._dev])
+        splits = StreetSplits(StreetData(**recipe.data), data, landmarks, features, inherited)
+        self._splits, self._train, self._dev, city = splits, splits.train, splits.dev, splits.city
         self._lessons = teach(city.moves, self._train)
         self._gold, self._scorer = city.graph.paths_of(self._dev), PathScorer(city.graph)
         self._outing = Outing(city, self._dev)
 
-        self._sight = richest_sight(city, Panoramas(features) if features else None)
+        self._sight = splits.sight
         if isinstance(self._sight, PanoramaSight):
             self._sight.require(np.concatenate([lesson.nodes for lesson in self._lessons]))
         require_pictures(self._sight, self._outing)
         record = self._sight.record
-        if inherited and inherited.card.inputs != record.model_dump():
-            raise WaysayError(
-                f"{inherited.folder} was trained on {SightRecord(**inherited.card.inputs)}"
-                f", and this run is given {record}. Check --landmarks and --features."
-            )
 
         architecture: Any = NAVIGATORS[recipe.architecture]
         texts = [route.text for route in self._train]
@@ -87,15 +69,10 @@ class FollowTask:
         )
         self.targets: Ints = np.array([len(lesson.actions) for lesson in self._lessons])
         self.dev_size, self._batch_size = len(self._dev), recipe.train.batch_size
-        seen = city.places if record.kind == "map" else ()
-        contents = [(r.panoids, r.text, r.heading) for r in (*self._train, *self._dev)]
-        self.fingerprint = fingerprint_of([contents, sorted(map(ascii, seen))])
+        self.fingerprint = splits.fingerprint
 
     def prepare(self) -> None:
-        log.info(
-            "Training %s on %d routes, with %d for dev. Sight: %s.",
-            *(self.card.architecture, len(self._train), len(self._dev), self._sight.record),
-        )
+        self._splits.announce(self.card.architecture)
         pairs = zip(self._train, self._lessons, strict=True)
         if blocked := [str(route.id) for route, lesson in pairs if lesson.obstacle]:
             log.warning(
@@ -143,16 +120,3 @@ def collate(
     previous = nn.functional.pad(actions[:, :-1], (1, 0), value=Action.STOP)
     tensors = {name: torch.from_numpy(array) for name, array in views.items()}
     return Episodes(texts, tensors, view_index, previous, lengths), actions.where(live, IGNORED)
-
-
-def _training_files(recipe: Recipe, data: Path) -> list[Path]:
-    names = FollowData(**recipe.data).train
-    files = [data / name for name in ([names] if isinstance(names, str) else names)]
-    return files or [_split(data, "train")]
-
-
-def _split(data: Path, name: str) -> Path:
-    file = find_split(data, name)
-    if file is None:
-        raise WaysayError(f"{data / 'data' / name}.json is missing. Training needs train and dev.")
-    return file

@@ -9,11 +9,12 @@ from torch import Tensor
 
 from waysay.arrays import Bools, Floats, Ints, groups_within
 from waysay.config import Settings
+from waysay.jobs.generating import padded, summed_by_target, teacher_forced
 from waysay.models import Generator
 from waysay.models.translators.inputs import Pairs, Sources
 from waysay.search import Hypothesis, beam_search, mixed_log_probabilities
 from waysay.tensors import device_of, to_device
-from waysay.text.words import END, PAD, START
+from waysay.text.words import END
 
 _SEARCH_TOKENS = 16_000
 """Source tokens times the beam in one batch. More would fall out of a CPU's cache."""
@@ -38,19 +39,13 @@ class Encoded(NamedTuple):
     pictures: tuple[Floats, Bools] | None = None
 
     def batch(self, rows: Ints) -> Sources:
-        tokens = _padded([[*self.tokens[row], END] for row in rows])
+        tokens = padded([[*self.tokens[row], END] for row in rows])
         return Sources(tokens, *(torch.from_numpy(each[rows]) for each in self.pictures or ()))
 
     def paired(self, targets: Sequence[Sequence[int]], rows: Ints) -> tuple[Pairs, Tensor]:
         """A batch, and the label of each real target position."""
-        previous = _padded([[START, *targets[row]] for row in rows])
-        labels = torch.tensor([token for row in rows for token in (*targets[row], END)])
+        previous, labels = teacher_forced([targets[row] for row in rows])
         return Pairs(self.batch(rows), previous), labels
-
-
-def _padded(rows: list[list[int]]) -> Tensor:
-    width = max(map(len, rows))
-    return torch.from_numpy(np.array([row + [PAD] * (width - len(row)) for row in rows]))
 
 
 def search(
@@ -75,6 +70,6 @@ def log_probabilities(
         batch, labels = to_device(sources.paired(targets, rows), device_of(models[0]))
         logs = mixed_log_probabilities([model(batch).logits() for model in models])
         picked = logs.gather(1, labels.clamp(max=logs.shape[1] - 1)[:, None])[:, 0]
-        picked = picked.masked_fill(labels >= logs.shape[1], -torch.inf).cpu().double()
-        totals[rows] = np.add.reduceat(picked.numpy(), lengths[rows].cumsum() - lengths[rows])
+        picked = picked.masked_fill(labels >= logs.shape[1], -torch.inf)
+        totals[rows] = summed_by_target(picked, [targets[row] for row in rows])
     return totals

@@ -1,7 +1,6 @@
 """Training a translator: teacher forcing, with BLEU and perplexity on dev."""
 
 import logging
-import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +16,8 @@ from waysay.config import Recipe, Settings
 from waysay.data.parallel import read_parallel
 from waysay.data.pictures import Pictures, open_pictures
 from waysay.errors import WaysayError, examples
+from waysay.jobs.generating import METRICS, Attempt, dev_scores
 from waysay.jobs.translate.decoding import Encoded, TranslationInputs, log_probabilities, search
-from waysay.metrics.bleu import bleu
 from waysay.models import TRANSLATORS
 from waysay.models.translators.inputs import Sizes
 from waysay.tensors import device_of, to_device
@@ -49,7 +48,7 @@ class _Split:
 
 
 class TranslateTask:
-    metrics: Collection[str] = ("BLEU", "perplexity")
+    metrics: Collection[str] = METRICS
     lower_is_better: Collection[str] = ("perplexity",)
 
     def __init__(
@@ -138,15 +137,18 @@ class TranslateTask:
         return sorted_batches(chance, longer, self._settings)
 
     def loss(self, model: nn.Module, rows: Ints) -> Tensor:
+        settings = self.model.settings
+        if consistency := getattr(settings, "consistency", 0.0):
+            rows = np.tile(rows, 2)
         sources = self._encoded(self._train, rows, [self._sources[row] for row in rows])
         pairs = sources.paired(
             [self._cut(self._targets[row]) for row in rows], np.arange(len(rows))
         )
         batch, labels = to_device(pairs, device_of(model))
         readout = model(batch)
-        return readout.loss(labels, self.model.settings.label_smoothing) + readout.side_loss
+        return readout.loss(labels, settings.label_smoothing, consistency) + readout.side_loss
 
-    def predict(self, rows: Ints) -> list[tuple[str, float, int]]:
+    def predict(self, rows: Ints) -> list[Attempt]:
         """Each greedy translation, with the reference's log probability and length."""
         dev, codec = self._dev, self._codec
         sources = self._encoded(dev, rows, codec.encode_sources([dev.sources[r] for r in rows]))
@@ -157,12 +159,10 @@ class TranslateTask:
         ]
         texts = [codec.decode(found[0].tokens) for found in search([self.model], sources, beam=1)]
         totals = log_probabilities([self.model], sources, targets).tolist()
-        return list(zip(texts, totals, (len(tokens) + 1 for tokens in targets), strict=True))
+        return [*map(Attempt, texts, totals, (len(tokens) + 1 for tokens in targets))]
 
-    def score(self, predictions: Sequence[tuple[str, float, int]]) -> dict[str, float]:
-        texts, totals, lengths = zip(*predictions, strict=True)
-        value = bleu(texts, [[target] for target in self._dev.targets], self._language).value
-        return {"BLEU": value, "perplexity": math.exp(min(700, -sum(totals) / sum(lengths)))}
+    def score(self, predictions: Sequence[Attempt]) -> dict[str, float]:
+        return dev_scores(predictions, self._dev.targets, self._language)
 
 
 def _read(

@@ -1,0 +1,52 @@
+"""`waysay write`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from waysay import api
+from waysay.cli.options import Device, Features, GraphFolder, Landmarks, OutputFile, Seed
+from waysay.cli.output import emit, protect_inputs
+from waysay.errors import WaysayError
+
+app = Typer()
+_PLACE = "A panorama id or latitude,longitude."
+
+
+@app.command()
+def write(
+    model: Annotated[str, Argument(help="A run, a checkpoint, or the shipped writer.")],
+    graph: GraphFolder,
+    routes: Annotated[Path | None, Argument(help="A route file.")] = None,
+    start: Annotated[str | None, Option("--from", metavar="PLACE", help=_PLACE)] = None,
+    goal: Annotated[str | None, Option("--to", metavar="PLACE", help=_PLACE)] = None,
+    restyle: Annotated[
+        bool, Option("--restyle", help="Start from the routes' own map-style directions.")
+    ] = False,
+    temperature: Annotated[
+        float | None,
+        Option(metavar="T", help="How much the wording varies.  [default: 0, or 0.9 to restyle]"),
+    ] = None,
+    seed: Seed = 0,
+    landmarks: Landmarks = None,
+    features: Features = None,
+    device: Device = "auto",
+    output: OutputFile = None,
+) -> None:
+    """Write directions, and print each route with them as a line of JSON."""
+    from waysay.data.cities import find_graph, read_city
+    from waysay.data.routes import route_line, stream_routes
+    from waysay.jobs.write.author import Commission
+    from waysay.streets.sampling import route_between
+
+    if routes and (start or goal) or not routes and (restyle or not (start and goal)):  # noqa: RUF021
+        raise WaysayError("Give either a route file, or --from and --to without --restyle.")
+    protect_inputs(output, routes, landmarks, features, find_graph(graph), Path(model))
+    city = read_city(graph, landmarks, need_links=False)
+    commission = Commission(city, features, restyle, temperature, seed)
+    wanted = (
+        stream_routes(routes) if routes else [route_between(city.graph, start or "", goal or "")]
+    )
+    written = api.load(model, device, job="write").stream(wanted, commission)
+    emit(map(route_line, written), output)

@@ -1,0 +1,28 @@
+"""Routes and a city as Python callers give them: as paths, or already read."""
+
+import os
+from collections.abc import Sequence
+
+from waysay.data.cities import read_city
+from waysay.data.routes import read_routes
+from waysay.errors import WaysayError
+from waysay.files import PathLike
+from waysay.records import Route
+from waysay.streets.city import City
+
+
+def routes_and_city(
+    routes: Sequence[Route] | PathLike,
+    graph: City | PathLike,
+    landmarks: PathLike | None,
+    need_links: bool = True,
+) -> tuple[Sequence[Route], City]:
+    if isinstance(routes, str | os.PathLike):
+        routes = read_routes(routes)
+    elif isinstance(routes, Route):
+        raise WaysayError("Give a list of routes, as in follow([route], graph).")
+    if not isinstance(graph, City):
+        return routes, read_city(graph, landmarks, need_links=need_links)
+    if landmarks is not None:
+        raise WaysayError("A City carries its own places: give `landmarks` to read_city.")
+    return routes, graph

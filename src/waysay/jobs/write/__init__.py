@@ -1,0 +1,1 @@
+"""Writing directions for a route."""
