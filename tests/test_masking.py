@@ -26,6 +26,7 @@ def short(text):
         ("Don't stop at Joe's.", "Do _ stop at _."),
         ("TURN LEFT AT THE BANK.", "TURN LEFT AT THE _."),
         ("pass the bank . turn right .", "pass the _ . turn right ."),
+        ("Turn left, then left again at the bank.", "Turn left, then left again at the _."),
         ("", ""),
     ],
 )
@@ -116,5 +117,5 @@ def test_real_map_directions_keep_their_turns_and_no_names(real_data):
 def test_real_human_directions_keep_their_turns(real_data):
     texts = [route.text for route in read_routes(real_data / "map2seq_unseen/data/dev.json")]
     masked = list(map(mask_objects, texts))
-    assert sum(turns_in(a) == turns_in(b) for a, b in zip(texts, masked, strict=True)) >= 790
+    assert list(map(turns_in, masked)) == list(map(turns_in, texts))
     assert all(MASK in text and f"{MASK} {MASK}" not in text for text in masked)

@@ -47,7 +47,8 @@ def tag_sentences(text: str) -> list[list[Word]]:
         has_names = not sentence.isupper()
         for token in _TOKEN.finditer(text, start, start + len(sentence)):
             word = token[0].lower().replace("\u2019", "'").replace(" ", "")
-            if token.start() in guiding:
+            # Without its "again", "then left again" would no longer read as a turn.
+            if token.start() in guiding or (word == "again" and token.start() - 2 in guiding):
                 tag = GUIDING
             elif token.lastgroup:
                 tag = MARKER if token["marker"] else _CLITICS.get(word, "VBP")
