@@ -1,9 +1,10 @@
-"""Time `waysay score text` beside sacreBLEU and Meteor's jar, each as a whole command.
+"""Time `waysay score text` beside sacreBLEU, Meteor's jar and pycocoevalcap, as whole commands.
 
-    python benchmarks/text_metrics.py MULTI30K_CHECKOUT
+    python benchmarks/text_metrics.py [MULTI30K_CHECKOUT] [--routes ROUTES]
 
-The references are Multi30K's training captions. The hypotheses are generated from them, by
-replacing three words in ten. It needs the `meteor` extra and Java, and runs on Linux or macOS.
+The references are Multi30K's training captions, or the routes' directions. The hypotheses are
+generated from them, by replacing three words in ten. It needs the `meteor` extra and Java, and runs
+on Linux or macOS.
 """
 
 import argparse
@@ -15,16 +16,36 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from waysay.cli.output import print_table
 from waysay.data.lines import read_lines
+from waysay.data.routes import read_routes, write_routes
 from waysay.files import write_lines
 from waysay.metrics.meteor import Tables, installed_folder
 from waysay.text.moses import corpus_tokens
 
 OURS = [sys.executable, "-m", "waysay", "score", "text", "--json"]
+# What pycocoevalcap's own evaluation runs, apart from SPICE.
+COCO = """
+import json
+from pycocoevalcap.bleu.bleu import Bleu
+from pycocoevalcap.cider.cider import Cider
+from pycocoevalcap.meteor.meteor import Meteor
+from pycocoevalcap.rouge.rouge import Rouge
+from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
+
+def read(name):
+    texts = [json.loads(line)["navigation_text"] for line in open(name, encoding="utf-8")]
+    return PTBTokenizer().tokenize({row: [{"caption": text}] for row, text in enumerate(texts)})
+
+gold, written = read("ref.json"), read("hyp.json")
+scores = [scorer.compute_score(gold, written)[0] for scorer in (Bleu(), Meteor(), Rouge(), Cider())]
+print(json.dumps([scores[0][3], *scores[1:]]))
+"""
+COCO_METRICS = ("BLEU", "METEOR", "ROUGE-L", "CIDEr-D")
 
 
 class Run(NamedTuple):
@@ -46,13 +67,16 @@ def fastest(command: Sequence[str], folder: Path, repeats: int) -> Run:
     return min(runs)
 
 
-def write_files(references: list[str], lang: str, folder: Path) -> None:
+def garbled(references: list[str]) -> list[str]:
     chance, words = random.Random(0), " ".join(references).split()
-    hypotheses = [
+    return [
         " ".join(chance.choice(words) if chance.random() < 0.3 else word for word in line.split())
         for line in references
     ]
-    for name, lines in ("hyp", hypotheses), ("ref", references):
+
+
+def write_files(references: list[str], lang: str, folder: Path) -> None:
+    for name, lines in ("hyp", garbled(references)), ("ref", references):
         write_lines(folder / name, lines)
         write_lines(folder / f"{name}.tok", map(" ".join, corpus_tokens(lines, lang)))
 
@@ -92,25 +116,51 @@ def compare(lang: str, folder: Path, repeats: int) -> list[tuple[str, Run, Run]]
     ]
 
 
+def compare_directions(file: Path, folder: Path, repeats: int) -> list[tuple[str, Run, Run]]:
+    routes = read_routes(file)
+    texts = [" ".join(route.text.split()) for route in routes]
+    for name, lines in ("hyp.json", garbled(texts)), ("ref.json", texts):
+        write_routes(
+            folder / name, (replace(r, text=t) for r, t in zip(routes, lines, strict=True))
+        )
+    command = [*OURS, "hyp.json", "--ref", "ref.json"]
+    shared = fastest([*command, *(f"--metric={name}" for name in COCO_METRICS)], folder, repeats)
+    everything = fastest(command, folder, repeats)
+    coco = fastest([sys.executable, "-c", COCO], folder, repeats)
+    # The two tokenise differently. The tests compare them on the same tokens.
+    for name, theirs in zip(COCO_METRICS, json.loads(coco.output.splitlines()[-1]), strict=True):
+        ours = json.loads(shared.output)[name]["value"]
+        print(f"{name}: {ours:.2f} on our tokens, {100 * theirs:.2f} on pycocoevalcap's")
+    return [(", ".join(COCO_METRICS), shared, coco), ("all for routes", everything, coco)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("multi30k", type=Path)
+    parser.add_argument("multi30k", type=Path, nargs="?")
+    parser.add_argument("--routes", type=Path)
     parser.add_argument("--langs", nargs="+", default=["de", "en"])
     parser.add_argument("--lines", nargs="+", type=int, default=[1000, 29000])
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
+    if not (options.multi30k or options.routes):
+        parser.error("give a Multi30K checkout, --routes, or both")
 
     rows = [["lang", "lines", "metrics", "ours (wall)", "peers (wall)", "times faster"]]
-    for lang in options.langs:
-        captions = read_lines(options.multi30k / f"data/task1/raw/train.{lang}.gz")
-        for lines in options.lines:
-            with tempfile.TemporaryDirectory() as scratch:
+
+    def report(lang: str, lines: int, jobs: list[tuple[str, Run, Run]]) -> None:
+        for job, ours, peers in jobs:
+            times = [f"{run.processor:.2f} ({run.wall:.2f})" for run in (ours, peers)]
+            rows.append([lang, str(lines), job, *times, f"{peers.processor / ours.processor:.1f}"])
+
+    with tempfile.TemporaryDirectory() as scratch:
+        for lang in options.langs if options.multi30k else ():
+            captions = read_lines(options.multi30k / f"data/task1/raw/train.{lang}.gz")
+            for lines in options.lines:
                 write_files(captions[:lines], lang, Path(scratch))
-                for job, ours, peers in compare(lang, Path(scratch), options.repeats):
-                    times = [f"{run.processor:.2f} ({run.wall:.2f})" for run in (ours, peers)]
-                    rows.append(
-                        [lang, str(lines), job, *times, f"{peers.processor / ours.processor:.1f}"]
-                    )
+                report(lang, lines, compare(lang, Path(scratch), options.repeats))
+        if options.routes:
+            jobs = compare_directions(options.routes, Path(scratch), options.repeats)
+            report("en", len(read_routes(options.routes)), jobs)
     print("Seconds of processor time, start-up included.")
     print_table(rows)
 

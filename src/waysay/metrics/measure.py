@@ -27,6 +27,8 @@ class Measure:
     """(examples, k) statistics that add up over examples."""
     reduce: Callable[[Floats], Floats] = ratio
     """From totals (..., k) to values (...)."""
+    resampled: bool = True
+    """False where resampled rows would not give the metric, which then has no interval or test."""
 
     @property
     def value(self) -> float:
@@ -59,9 +61,12 @@ def summarise(
     p_values = _p_values(measures, baseline) if baseline else [None] * len(measures)
     scores = {}
     for measure, totals, p_value in zip(measures, resampled, p_values, strict=True):
-        signature = f"{measure.signature}|n:{len(measure.rows)}|resamples:{RESAMPLES}"
+        signature = f"{measure.signature}|n:{len(measure.rows)}"
+        signature += f"|resamples:{RESAMPLES}" if measure.resampled else ""
         if np.isnan(measure.value):
             scores[measure.name] = Score(None, None, signature)
+        elif not measure.resampled:
+            scores[measure.name] = Score(measure.value, None, signature)
         else:
             low, high = np.nanpercentile(measure.reduce(totals), [2.5, 97.5]).round(10).tolist()
             scores[measure.name] = Score(measure.value, (low, high), signature, p_value)

@@ -1,23 +1,32 @@
-"""How close translations are to their references, by every text metric."""
+"""How close translations or directions are to their references, by every text metric."""
 
+import html
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from waysay.errors import WaysayError
-from waysay.metrics import meteor
+from waysay.metrics import meteor, spice
 from waysay.metrics.bleu import multi30k_bleu, sacre_bleu
+from waysay.metrics.choices import choose
 from waysay.metrics.chrf import chrf
+from waysay.metrics.cider import cider_d
 from waysay.metrics.corpus import Corpus, Tokens
 from waysay.metrics.measure import Measure
 from waysay.metrics.repeats import repeats
+from waysay.metrics.rouge import rouge_l
+from waysay.records import Route
 from waysay.text.moses import corpus_tokens, is_cased, is_tokenised
 
-METRICS = ("BLEU", "sacreBLEU", "chrF", "METEOR", "repeats")
+if TYPE_CHECKING:
+    from waysay.metrics.directions import DirectionScorer
+    from waysay.streets.city import City
+
 _ON_RAW_TEXT = {"sacreBLEU": sacre_bleu, "chrF": chrf}
 
 log = logging.getLogger(__name__)
@@ -26,7 +35,8 @@ log = logging.getLogger(__name__)
 class TextScorer:
     """`references` holds the lines of each file of references, by the file's name.
 
-    `metrics` defaults to all that this installation can compute for `lang`.
+    `routes` are those that the lines describe, if any. `metrics` defaults to the usual ones for
+    translations or for directions, as far as they can be computed here.
     """
 
     def __init__(
@@ -35,9 +45,12 @@ class TextScorer:
         lang: str,
         metrics: Sequence[str] = (),
         meteor_folder: Path | None = None,
+        routes: Sequence[Route] = (),
+        city: "City | None" = None,
     ) -> None:
         self._references, self._lang = references, lang
-        self._metrics = _named(metrics) if metrics else _available(lang)
+        self._routes, self._city = routes, city
+        self._metrics = choose(metrics, lang, bool(routes), city)
         if "METEOR" in self._metrics:
             self._tables = meteor.Tables(lang, meteor_folder)
             if "paraphrase" not in self._tables.matchers:
@@ -77,13 +90,24 @@ class TextScorer:
     def _measure(self, hypotheses: list[str], name: str) -> list[Measure]:
         tokens = cache(lambda: corpus_tokens(hypotheses, self._lang))
         corpus = cache(lambda: Corpus.of_tokens([tokens(), *self._reference_tokens]))
+        words = cache(lambda: list(map(_without_marks, [tokens(), *self._reference_tokens])))
+        coco = f"protocol:coco|lang:{self._lang}|case:lc|tok:moses|punct:no"
         on_raw_text = self._on_raw_text(hypotheses, name)
         on_tokens: dict[str, Callable[[], Measure]] = {
             "BLEU": lambda: multi30k_bleu(corpus(), self._lang),
             "METEOR": lambda: meteor.meteor(corpus(), self._tables),
             "repeats": lambda: repeats(tokens()),
+            "ROUGE-L": lambda: rouge_l(words(), coco),
+            "CIDEr-D": lambda: cider_d(words(), coco),
+            "SPICE": lambda: spice.spice(words(), coco),
         }
-        return [on_raw_text.get(metric) or on_tokens[metric]() for metric in self._metrics]
+        files = [hypotheses, *self._references.values()]
+        return [
+            on_tokens[metric]()
+            if metric in on_tokens
+            else on_raw_text.get(metric) or self._directions.measure(metric, files)
+            for metric in self._metrics
+        ]
 
     def _on_raw_text(self, hypotheses: list[str], name: str) -> dict[str, Measure]:
         metrics = [metric for metric in self._metrics if metric in _ON_RAW_TEXT]
@@ -104,6 +128,13 @@ class TextScorer:
         return {metric: _ON_RAW_TEXT[metric](files) for metric in metrics}
 
     @cached_property
+    def _directions(self) -> "DirectionScorer":
+        # Imported here because it brings in SciPy, which translations do not need.
+        from waysay.metrics.directions import DirectionScorer
+
+        return DirectionScorer(self._routes, self._city)
+
+    @cached_property
     def _reference_tokens(self) -> list[Tokens]:
         return [corpus_tokens(lines, self._lang) for lines in self._references.values()]
 
@@ -116,15 +147,7 @@ def _advice(shorter: Sequence[str], longer: Sequence[str]) -> str:
     return "Each file needs one line for each sentence, even if that line is blank."
 
 
-def _named(metrics: Sequence[str]) -> list[str]:
-    wanted = {metric.lower(): metric for metric in metrics}
-    chosen = [metric for metric in METRICS if wanted.pop(metric.lower(), None)]
-    for unknown in wanted.values():
-        raise WaysayError(f"There is no metric '{unknown}'. Choose from {', '.join(METRICS)}.")
-    return chosen
-
-
-def _available(lang: str) -> list[str]:
-    if reason := meteor.why_unavailable(lang):
-        log.warning("METEOR is left out: %s", reason)
-    return [metric for metric in METRICS if not (reason and metric == "METEOR")]
+def _without_marks(lines: Tokens) -> Tokens:
+    """COCO's scorer drops punctuation, which Moses may have escaped."""
+    is_word = cache(lambda token: any(map(str.isalnum, html.unescape(token))))
+    return [list(filter(is_word, line)) for line in lines]
