@@ -1,0 +1,1 @@
+"""Web pages: a run's episodes, the playground, human evaluation, and a report in one file."""
