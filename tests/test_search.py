@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from waysay.search import beam_search
-from waysay.text.words import END, START, UNKNOWN
+from waysay.text.words import END, PAD, START, UNKNOWN
 
 
 class Bigrams:
@@ -21,7 +21,7 @@ class Bigrams:
 
     def step(self, memory, state, previous):
         examples, position = state
-        return self.logits[examples, position, previous], (examples, position + 1)
+        return self.logits[examples, position, previous[previous != PAD]], (examples, position + 1)
 
 
 def random_model(seed, size):
@@ -54,6 +54,14 @@ def test_a_longer_output_wins_after_length_normalisation():
     given = ([Bigrams(odds.log())], torch.arange(1), torch.tensor([6]))
     assert beam_search(*given, beam=1)[0][0].tokens == [4]
     assert beam_search(*given, beam=2)[0][0].tokens == [4, 5, 5, 5]
+
+
+def test_a_higher_length_power_prefers_the_longer_output():
+    odds = torch.full((1, 6, 6, 6), 1e-6)
+    odds[0, 0, START, 4] = odds[0, 2, 5, END] = 1
+    odds[0, 1, 4, END], odds[0, 1, 4, 5] = 0.7, 0.3
+    given = ([Bigrams(odds.log())], torch.arange(1), torch.tensor([6]), 5)
+    assert [beam_search(*given, power=power)[0][0].tokens for power in (1, 4)] == [[4], [4, 5]]
 
 
 @pytest.mark.parametrize("size", [7, 64, 75])

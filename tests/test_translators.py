@@ -45,12 +45,14 @@ def pairs(model, rows):
 def test_stepping_with_two_beams_equals_the_parallel_pass(model):
     batch, _ = pairs(model, [0, 1, 2])
     memory, state = model.start(batch.sources)
-    logits, state = model.step(memory, state, batch.previous[:, 0])
-    steps, twice = [logits], torch.tensor([0, 0, 1, 1, 2, 2])
-    state = select_rows(state, twice)
-    for previous in batch.previous[twice, 1:].T:
-        logits, state = model.step(memory, state, previous)
-        steps.append(logits[1::2])
+    logits, state = model.step(memory, state, batch.previous[:, :1])
+    # The second example has lost its first beam.
+    previous = batch.previous.clamp(min=1)[:, None].repeat(1, 2, 1)
+    previous[1, 0] = 0
+    steps, state = [logits], select_rows(state, torch.tensor([0, 0, 1, 2, 2]))
+    for position in range(1, previous.shape[2]):
+        logits, state = model.step(memory, state, previous[..., position])
+        steps.append(logits[[1, 2, 4]])
     stepped = torch.stack(steps, dim=1)[batch.previous != 0]
     torch.testing.assert_close(stepped, model(batch).logits(), **CLOSE)
 
@@ -82,6 +84,20 @@ def test_the_blockwise_loss_equals_pytorchs(smoothing):
     torch.testing.assert_close(ours, plain)
     gradients = (torch.autograd.grad(loss / 3, inputs) for loss in (ours, plain))
     torch.testing.assert_close(*gradients, **CLOSE)
+
+
+def test_the_consistency_loss_equals_its_formula():
+    torch.manual_seed(0)
+    hidden, weight = torch.randn(600, 8).requires_grad_(), torch.randn(9000, 8).requires_grad_()
+    labels, logs = torch.randint(9000, (300,)).repeat(2), (hidden @ weight.T).log_softmax(1)
+    first, second = logs.chunk(2)
+    plain = torch.nn.functional.cross_entropy(logs, labels, label_smoothing=0.1, reduction="sum")
+    losses = [
+        Readout(hidden, weight).loss(labels, 0.1, consistency=0.75),
+        plain / 2 + 0.75 * ((first.exp() - second.exp()) * (first - second)).sum(),
+    ]
+    ours, theirs = ((loss, *torch.autograd.grad(loss, [hidden, weight])) for loss in losses)
+    torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=1e-4)
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():

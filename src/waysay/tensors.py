@@ -1,5 +1,7 @@
 """Nested tensors, and the device that they live on."""
 
+import math
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +14,8 @@ from torch import Tensor, nn
 from waysay.errors import WaysayError
 
 Tree = TypeVar("Tree")
+_MOST_WORKERS = 8
+"""Each may need a few hundred megabytes."""
 
 
 def map_tensors(function: Callable[[Tensor], Tensor], tree: Tree) -> Tree:
@@ -47,7 +51,25 @@ def choose_device(name: str) -> torch.device:
         raise WaysayError("The device is 'cuda', but PyTorch finds no GPU here.")
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda":
+        name += f":{os.environ.get('LOCAL_RANK', 0)}"  # A launcher gives each process its own GPU.
     return torch.device(name)
+
+
+def cpu_workers() -> int:
+    """How many threads should each take whole batches, which beats sharing small operations."""
+    cores = torch.get_num_threads()
+    return cores // math.ceil(cores / _MOST_WORKERS)
+
+
+@contextmanager
+def cores_divided(workers: int) -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(1, threads // workers))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @contextmanager

@@ -2,10 +2,13 @@
 
 A model is a plain module with `forward(batch)`, `start(batch) -> (memory, state)` and
 `step(memory, state, inputs) -> (logits, state)`. Stepping through the gold sequence gives the
-logits of `forward`, alone or in any batch. Memory and state have one example in each row.
+logits of `forward`, alone or in any batch. Memory has one example in each row.
+
+A model that beam search drives is given the previous tokens as (examples, beams), padded. Its state
+and its logits have a row for each beam that is not padding.
 """
 
-from waysay.models.follower import Follower
+from waysay.models.following.follower import Follower
 from waysay.models.navigators.ga import GatedAttention
 from waysay.models.navigators.rconcat import Rconcat
 from waysay.models.navigators.vln_transformer import VlnTransformer

@@ -53,8 +53,8 @@ def run_lstm(
 
 def lstm_step(lstm: nn.LSTM, x: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
     """One step. The input, and the hidden and cell states, are each (batch, size)."""
-    _, (hidden, cell) = lstm(x[None], (state[0][None], state[1][None]))
-    return hidden[0], cell[0]
+    # The call that `nn.LSTMCell` makes. The whole LSTM would repack its weights at every step.
+    return torch.lstm_cell(x, state, *lstm.parameters())
 
 
 def _stretches(lengths: list[int], steps: int) -> list[tuple[int, int]]:

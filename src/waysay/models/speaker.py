@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from waysay import sights
 from waysay.config import Settings
-from waysay.models.layers import Dropout, attention
+from waysay.models.layers import Dropout, Packing, attention
 from waysay.models.lstm import long_memory_lstm, lstm_step, run_lstm
 from waysay.models.readout import Readout
 from waysay.projection import VIEWS
@@ -154,9 +154,11 @@ class Speaker(nn.Module):
         return Memory(self.dropout(hidden), present), (hidden[last], cells[last])
 
     def step(self, memory: Memory, state: State, previous: Tensor) -> tuple[Tensor, State]:
-        state = lstm_step(self.decoder, self.words(previous), state)
-        beams = state[0].unflatten(0, (len(memory.present), -1))
-        return self._readout(self._attended(memory, beams).flatten(0, 1)).logits(), state
+        beams = Packing(previous != PAD)
+        state = lstm_step(self.decoder, self.words(beams.pack(previous)), state)
+        return self._readout(
+            beams.pack(self._attended(memory, beams.pad(state[0])))
+        ).logits(), state
 
     def _attended(self, memory: Memory, hidden: Tensor) -> Tensor:
         states, mask = memory.states[:, None], memory.present[:, None, None]

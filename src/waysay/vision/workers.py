@@ -8,26 +8,20 @@ decoding, which is the slower part there.
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from itertools import islice
-from math import ceil
 
 import torch
 
 from waysay.arrays import Floats
-from waysay.tensors import true_float32
+from waysay.tensors import cores_divided, cpu_workers, true_float32
 from waysay.vision.encoders import Encoder
 from waysay.vision.pictures import Picture
 
-_MOST_WORKERS = 8
-"""Each needs a few hundred megabytes."""
+_GPU_WORKERS = 8
 
 
 def worker_count(device: torch.device) -> int:
-    if device.type != "cpu":
-        return _MOST_WORKERS
-    cores = torch.get_num_threads()
-    return cores // ceil(cores / _MOST_WORKERS)
+    return cpu_workers() if device.type == "cpu" else _GPU_WORKERS
 
 
 def encode_pictures(
@@ -38,22 +32,10 @@ def encode_pictures(
     remaining = iter(pictures)
     # `Executor.map` would run all the way ahead, and hold every result.
     pending: deque[Future[list[dict[str, Floats]]]] = deque()
-    with _torch_set_for(workers), ThreadPoolExecutor(workers) as pool:
+    with cores_divided(workers), true_float32(), ThreadPoolExecutor(workers) as pool:
         while batch := list(islice(remaining, encoder.batch_size)):
             pending.append(pool.submit(encoder.encode, map(read, batch)))
             if len(pending) > workers:
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
-
-
-@contextmanager
-def _torch_set_for(workers: int) -> Iterator[None]:
-    """Divide the cores among the workers, and stop cuDNN rounding float32 to ten bits."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(max(1, threads // workers))
-    try:
-        with true_float32():
-            yield
-    finally:
-        torch.set_num_threads(threads)

@@ -1,6 +1,8 @@
 """Token numbers in, token numbers out: batching for search and for scoring."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from waysay.jobs.generating import padded, summed_by_target, teacher_forced
 from waysay.models import Generator
 from waysay.models.translators.inputs import Pairs, Sources
 from waysay.search import Hypothesis, beam_search, mixed_log_probabilities
-from waysay.tensors import device_of, to_device
+from waysay.tensors import cores_divided, cpu_workers, device_of, to_device
 from waysay.text.words import END
 
 _SEARCH_TOKENS = 16_000
@@ -53,10 +55,22 @@ def search(
 ) -> list[list[Hypothesis]]:
     lengths = np.array([len(tokens) + 1 for tokens in sources.tokens])
     limits = np.minimum(2 * lengths + 10, min(model.longest for model in models))
-    found: dict[int, list[Hypothesis]] = {}
-    for rows in groups_within(lengths, _SEARCH_TOKENS // max(beam, 2)):
-        batch, limit = to_device((sources.batch(rows), limits[rows]), device_of(models[0]))
-        found.update(zip(rows, beam_search(models, batch, limit, beam, n_best), strict=True))
+    groups, device = (
+        list(groups_within(lengths, _SEARCH_TOKENS // max(beam, 2))),
+        device_of(models[0]),
+    )
+
+    @torch.inference_mode()
+    def searched(rows: Ints) -> list[list[Hypothesis]]:
+        batch, limit = to_device((sources.batch(rows), limits[rows]), device)
+        return beam_search(models, batch, limit, beam, n_best, models[0].settings.length_power)
+
+    if (workers := min(len(groups), cpu_workers()) if device.type == "cpu" else 1) > 1:
+        with cores_divided(workers), ThreadPoolExecutor(workers) as pool:
+            results = list(pool.map(searched, groups))
+    else:
+        results = list(map(searched, groups))
+    found = dict(zip(chain(*groups), chain(*results), strict=True))
     return [found[row] for row in range(len(lengths))]
 
 

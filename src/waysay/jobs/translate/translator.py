@@ -28,7 +28,7 @@ LINES_AT_ONCE = 2000
 class Translation(NamedTuple):
     text: str
     score: float
-    """The log probability for each token, averaged over the line's sentences."""
+    """What search ranks by (see `Hypothesis`), averaged over the line's sentences."""
 
 
 class Translator:
@@ -126,11 +126,8 @@ class Translator:
         self, texts: Sequence[str], translations: Sequence[str], pictures: Pictures | None = None
     ) -> list[float]:
         """The log probability of each translation, or -inf if the model could not write it."""
-        if len(texts) != len(translations):
-            raise WaysayError(f"There are {len(texts)} texts and {len(translations)} translations.")
         self._check(pictures)
-        if pictures:
-            pictures.check_count(len(texts), "the text")
+        self.check_counts(len(texts), len(translations), pictures)
         sources, targets = self.codec.encode_sources(texts), self.codec.encode_targets(translations)
         most = min(model.longest for model in self.models) - 1
         for line, pair in enumerate(zip(sources, targets, strict=True), start=1):
@@ -141,6 +138,13 @@ class Translator:
         encoded = self._encoded(sources, np.arange(len(sources)), pictures)
         totals = log_probabilities(self.models, encoded, targets)
         return np.where([*map(self.codec.can_write, translations)], totals, -np.inf).tolist()
+
+    @staticmethod
+    def check_counts(texts: int, translations: int, pictures: Pictures | None) -> None:
+        if texts != translations:
+            raise WaysayError(f"There are {texts} texts and {translations} translations.")
+        if pictures:
+            pictures.check_count(texts, "the text")
 
     def _check(self, pictures: Pictures | None) -> None:
         trained = self.inputs

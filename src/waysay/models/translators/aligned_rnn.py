@@ -66,7 +66,7 @@ class AlignedRnn(WordLevelModel):
         return encoded, State(1, lstm_step(self.decoder, encoded[:, 0], (zeros, zeros)))
 
     def step(self, encoded: Tensor, state: State, previous: Tensor) -> tuple[Tensor, State]:
-        here = encoded[:, state.position].repeat_interleave(len(previous) // len(encoded), dim=0)
+        here = encoded[(previous != PAD).nonzero()[:, 0], state.position]
         lstm = lstm_step(self.decoder, here, state.lstm)
         return self._readout(lstm[0]).logits(), State(state.position + 1, lstm)
 

@@ -70,7 +70,8 @@ class LanguageModels(WordLevelModel):
         return None, State(context, (torch.zeros_like(context), torch.zeros_like(context)))
 
     def step(self, memory: None, state: State, previous: Tensor) -> tuple[Tensor, State]:
-        lstm = lstm_step(self.target.lstm, self.target.embed(previous) + state.context, state.lstm)
+        words = self.target.embed(previous[previous != PAD])
+        lstm = lstm_step(self.target.lstm, words + state.context, state.lstm)
         return self.target.readout(lstm[0]).logits(), State(torch.zeros_like(lstm[0]), lstm)
 
     def _read(self, sources: Sources) -> tuple[Tensor, Tensor]:

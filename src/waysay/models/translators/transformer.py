@@ -41,6 +41,8 @@ class TransformerSettings(AttentionSettings):
     consistency: float = Field(default=0.0, ge=0)
     """The weight of the divergence between two dropout passes. Any at all doubles the work."""
     beam: int = Field(default=5, ge=1)
+    length_power: float = Field(default=1.0, ge=0, le=5)
+    """Search ranks by log probability over length to this power. More gives longer outputs."""
 
 
 class Memory(NamedTuple):
@@ -63,19 +65,19 @@ class Block(nn.Module):
             self.source_output = nn.Linear(width, width)
 
     def forward(
-        self, x: Tensor, attend: SelfAttention, source: tuple[Tensor, ...] | None = None
+        self,
+        x: Tensor,
+        attend: SelfAttention,
+        source: tuple[Packing, Tensor, Tensor, Tensor] | None = None,
     ) -> Tensor:
-        """`x` is (tokens, width). `source` holds the source's keys, values and mask."""
+        """`x` is (tokens, width). `source` has the tokens' layout, then keys, values and mask."""
         x = x + self.dropout(self.output(attend(self.projections(self.attention_norm(x)))))
         if source:
-            key, value, mask = source
-            queries = attend.packing.pad(self.source_query(self.source_norm(x)))
-            # A sentence's beams query its source side by side, as if they were positions.
-            (query,) = layers.split_heads(queries.view(len(key), -1, x.shape[1]), 1, self.heads)
+            packing, key, value, mask = source
+            queries = packing.pad(self.source_query(self.source_norm(x)))
+            (query,) = layers.split_heads(queries, 1, self.heads)
             mixed = layers.join_heads(layers.attention(query, key, value, mask, rate=0.0))
-            x = x + self.dropout(
-                self.source_output(attend.packing.pack(mixed.reshape(queries.shape)))
-            )
+            x = x + self.dropout(self.source_output(packing.pack(mixed)))
         return x + self.dropout(self.narrow(self.widen(self.feed_forward_norm(x)).relu_()))
 
 
@@ -114,7 +116,7 @@ class Transformer(nn.Module):
         length = batch.previous.shape[1]
         causal = torch.ones(length, length, dtype=torch.bool, device=batch.previous.device).tril()
         attend = SelfAttention(Packing(batch.previous != PAD), self.settings.heads, causal)
-        return self._decode(self.start(batch.sources)[0], batch.previous, 0, attend)
+        return self._decode(self.start(batch.sources)[0], batch.previous, 0, attend, attend.packing)
 
     def start(self, sources: Sources) -> tuple[Memory, list[KeyValues]]:
         present = sources.tokens != PAD
@@ -133,10 +135,12 @@ class Transformer(nn.Module):
     def step(
         self, memory: Memory, caches: list[KeyValues], previous: Tensor
     ) -> tuple[Tensor, list[KeyValues]]:
-        tokens, position = previous[:, None], caches[0].length if caches else 0
+        tokens, position = previous[previous != PAD][:, None], caches[0].length if caches else 0
         packing = Packing(torch.ones_like(tokens, dtype=torch.bool))
         attend = SelfAttention(packing, self.settings.heads, mask=None, earlier=caches)
-        return self._decode(memory, tokens, position, attend).logits(), attend.caches
+        # A sentence's beams query its source side by side, as if they were positions.
+        beams = Packing(previous != PAD)
+        return self._decode(memory, tokens, position, attend, beams).logits(), attend.caches
 
     def _embed(self, tokens: Tensor, first: int, packing: Packing) -> Tensor:
         places = self.positions[first : first + tokens.shape[1]]
@@ -152,8 +156,10 @@ class Transformer(nn.Module):
         seen = (seen * has_picture[:, None]).index_select(0, sentence)
         return x + self.gate(torch.cat([x, seen], dim=1)).sigmoid() * seen
 
-    def _decode(self, memory: Memory, tokens: Tensor, first: int, attend: SelfAttention) -> Readout:
+    def _decode(
+        self, memory: Memory, tokens: Tensor, first: int, attend: SelfAttention, by_source: Packing
+    ) -> Readout:
         x = self._embed(tokens, first, attend.packing)
-        for block, keys_values in zip(self.decoder, memory.keys_values, strict=True):
-            x = block(x, attend, (*keys_values, memory.mask))
+        for block, (key, value) in zip(self.decoder, memory.keys_values, strict=True):
+            x = block(x, attend, (by_source, key, value, memory.mask))
         return Readout(self.decoder_norm(x), self.pieces.weight[: self.sizes.target])

@@ -21,6 +21,7 @@ class WordLevelSettings(Settings):
     min_target_count: int = Field(default=2, ge=1)
     label_smoothing: float = Field(default=0.0, ge=0, lt=1)
     beam: int = Field(default=1, ge=1)
+    length_power: float = Field(default=1.0, ge=0, le=5)
 
 
 class WordLevelModel(nn.Module):
