@@ -28,7 +28,7 @@ from waysay.training.loop import Trainer
 from waysay.training.run import Run
 
 EVERY_MODEL = ["rconcat", "ga", "vln-transformer", "vln-transformer-finetuned"]
-EVERY_MODEL += ["translator", "rnn-c", "rnn-baseline"]
+EVERY_MODEL += ["follower", "mtst", "writer", "translator-consistent", "rnn-c", "rnn-baseline"]
 
 
 class Killed(BaseException):
@@ -39,7 +39,7 @@ class Killed(BaseException):
 def train(streets, captions, bert):
     def run(recipe, out, extra=None, **options):
         settings = {key: options.pop(key) for key in list(options) if key not in ("init", "resume")}
-        if load_recipe(recipe).architecture in JOBS["follow"].architectures:
+        if load_recipe(recipe).architecture not in JOBS["translate"].architectures:
             data, options["features"] = streets, streets / "features"
         else:
             data, settings["batch_size"] = captions, 110
@@ -320,7 +320,11 @@ def test_mixed_precision_trains_like_float32(recipe, train, tmp_path, monkeypatc
 @pytest.mark.parametrize("recipe", EVERY_MODEL)
 def test_training_on_a_gpu(recipe, streets, captions, bert, tmp_path):
     # In a process of its own, since Accelerate keeps to one device for the life of a process.
-    data = streets if load_recipe(recipe).architecture in JOBS["follow"].architectures else captions
+    data = (
+        streets
+        if load_recipe(recipe).architecture not in JOBS["translate"].architectures
+        else captions
+    )
     overrides = small(recipe, bert, epochs=3, device="cuda", precision="auto", learning_rate=0.003)
     subprocess.run([sys.executable, *arguments(recipe, data, tmp_path, overrides)], check=True)
     history = Run(tmp_path).saved_progress().history

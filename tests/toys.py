@@ -75,7 +75,11 @@ def write_streets(folder):
 
 def write_random_store(folder, panoids, encoder="noise"):
     chance = np.random.default_rng(0)
-    rows = ({"maps": chance.standard_normal((100, 464), dtype=np.float32)} for _ in panoids)
+    shapes = {"maps": (100, 464), "pooled": (8, 512)}
+    rows = (
+        {name: chance.standard_normal(shape, dtype=np.float32) for name, shape in shapes.items()}
+        for _ in panoids
+    )
     write_store(folder, StoreHeader(encoder=encoder, yaw_convention="centre"), panoids, rows)
     return folder
 
@@ -121,6 +125,15 @@ _SMALL = {
     "rconcat": {"hidden_size": 16, "min_word_count": 1},
     "ga": {"hidden_size": 16, "min_word_count": 1},
     "vln-transformer": {"width": 16, "layers": 2, "heads": 2, "feed_forward": 16},
+    "follower": {"width": 16, "heads": 2, "min_word_count": 1},
+    "speaker": {
+        "hidden_size": 32,
+        "word_size": 16,
+        "min_word_count": 1,
+        "longest": 60,
+        "dropout": 0,
+    },
+    "writer": {"size": 16},
     "transformer": {"width": 32, "heads": 2, "feed_forward": 32, "pieces": 150}
     | {"encoder_layers": 1, "decoder_layers": 2},
     "aligned-rnn": {"size": 16, "length": 12},

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+KIND_TAGS = ("amenity", "shop", "tourism", "leisure", "railway", "highway", "historic", "cuisine")
+"""The OpenStreetMap tags that say what kind of thing a place is."""
+
 
 @dataclass(frozen=True, slots=True)
 class Route:

@@ -17,7 +17,7 @@ from waysay.config import Settings
 from waysay.errors import WaysayError
 from waysay.features import Panoramas
 from waysay.projection import VIEWS
-from waysay.records import Place
+from waysay.records import KIND_TAGS, Place
 from waysay.streets.city import City
 from waysay.streets.graph import Graph
 
@@ -32,7 +32,6 @@ PLACE_RADIUS = 40.0
 NEAREST_PLACES, NEAREST_SIGNALS = 12, 4
 OFFSET_SIZE = 5
 WORDS_A_PLACE, WORD_BUCKETS = 6, 4096
-_KIND_TAGS = ("amenity", "shop", "tourism", "leisure", "railway", "highway", "historic", "cuisine")
 
 
 class SightRecord(Settings):
@@ -109,7 +108,7 @@ class MapSight:
 
 def place_words(place: Place) -> list[int]:
     """What kind of place it is, then its name. Words are hashed, so any city's have a number."""
-    kinds = [place.tags[tag].lower() for tag in _KIND_TAGS if tag in place.tags][:2]
+    kinds = [place.tags[tag].lower() for tag in KIND_TAGS if tag in place.tags][:2]
     words = [*kinds, *re.findall(r"\w\w+", place.name.lower())][:WORDS_A_PLACE]
     hashed = (zlib.crc32(word.encode(errors="replace")) for word in words)
     return [1 + number % (WORD_BUCKETS - 1) for number in hashed] + [0] * (

@@ -11,14 +11,14 @@ import numpy as np
 from waysay.arrays import Bools, Floats, Ints, ahead_and_right, signed_angle
 from waysay.sights import PanoramaSight
 from waysay.streets.city import City
-from waysay.streets.crossings import SIGHT_METRES, Manoeuvres, Ways
+from waysay.streets.crossings import SIGHT_METRES, TWIN_STEPS, Manoeuvres, Ways
 from waysay.streets.landmarks import KINDS, kind_of
 from waysay.text.direction_words import match_keys
 
 PLACE_METRES = 50
 NAME_KEYS, KIND_KEYS = 5, 5
-COUNTS, MOST_COUNTED = 7, 15
-STREET_SIZE, WAY_SIZE = 50, 27
+COUNTS, MOST_COUNTED = 11, 15
+STREET_SIZE, WAY_SIZE = 51, 27
 _NEAREST_PLACES = 24
 _SIGN_METRES = 15
 """A street's name is seen as if on a sign this far along it."""
@@ -34,18 +34,25 @@ class Bearings(NamedTuple):
     """The direction of the street. In a crossing, of the one that led into it."""
     turns: Ints
     passed: Ints
-    lights: Ints
-    """Crossings, and those with lights, gone through since the last turn."""
+    """(walkers, 6): the crossings gone through since the last turn. All; with lights; with lights
+    and not twins; with streets on both sides; with one on the left; with one on the right."""
     steps_on_leg: Ints
     steps_on_block: Ints
     metres_on_block: Floats
     steps_inside: Ints
+    is_twin: Bools
+    """The latest crossing came hard on another."""
     handedness: Ints
     """-1 for a walker who is shown the city's mirror image, else 1."""
-    sees_places: Bools
+    lighting: Ints
+    """0 for a walker who sees neither lights nor places, else its row of `lightings`."""
+
+    @property
+    def sees_places(self) -> Bools:
+        return self.lighting > 0
 
     def select(self, rows: Ints | Bools) -> "Bearings":
-        return Bearings(*(column[rows] for column in self))
+        return Bearings._make(column[rows] for column in self)
 
 
 class Surroundings(NamedTuple):
@@ -66,29 +73,32 @@ class Surroundings(NamedTuple):
 
 
 class Wayfinder:
-    def __init__(self, city: City, panoramas: PanoramaSight | None = None) -> None:
+    def __init__(
+        self, city: City, panoramas: PanoramaSight | None = None, lightings: Bools | None = None
+    ) -> None:
         self.city, self._graph, self._crossings = city, city.graph, city.crossings
-        self._panoramas, self._has_lights = panoramas, city.landmarks.has_lights
+        self._panoramas, lit = panoramas, city.landmarks.has_lights
+        self._lightings = np.stack([np.zeros_like(lit), lit]) if lightings is None else lightings
         kinds = (" ".join(KINDS.get(kind_of(place) or "", ())) for place in city.landmarks.places)
         self._place_keys = _keys([place.name for place in city.landmarks.places], list(kinds))
         names, self._street = np.unique(city.street_names, return_inverse=True)
         self._street_keys = _keys(names.tolist(), [""] * len(names))
 
-    def begin(self, nodes: Ints, headings: Floats, handedness: Ints, sees: Bools) -> Bearings:
+    def begin(self, nodes: Ints, headings: Floats, handedness: Ints, lighting: Ints) -> Bearings:
         none = np.zeros(len(nodes), dtype=int)
         return Bearings(
             nodes,
-            none - 1,
-            headings,
-            none,
-            none,
-            none,
-            none,
-            none,
-            none + 0.0,
-            none,
-            handedness,
-            sees,
+            link=none - 1,
+            facing=headings,
+            turns=none,
+            passed=np.zeros((len(nodes), 6), dtype=int),
+            steps_on_leg=none,
+            steps_on_block=none,
+            metres_on_block=none + 0.0,
+            steps_inside=none,
+            is_twin=none > 0,
+            handedness=handedness,
+            lighting=lighting,
         )
 
     def can_enter(self, nodes: Ints) -> Bools:
@@ -100,20 +110,28 @@ class Wayfinder:
         crossings, node = self._crossings, self._graph.link_target[links]
         here, there = crossings.of_node[at.node], crossings.of_node[node]
         stays, leaves = (here >= 0) & (here == there), (here >= 0) & (here != there)
-        turned = np.zeros(len(links), dtype=bool)
+        turned, passed = np.zeros(len(links), dtype=bool), at.passed.copy()
         if len(rows := np.flatnonzero(leaves & (at.link >= 0))):
             ways = crossings.ways_from(at.node[rows])
-            sides = crossings.manoeuvres(ways, at.facing[rows]).sides
-            turned[rows] = (ways.present & (ways.exit == links[rows, None]) & (sides != 0)).any(1)
-        # The crossing that a walk starts in was never entered, and is not counted.
-        passes = leaves & (at.steps_inside < at.steps_on_leg + at.turns)
+            seen = crossings.manoeuvres(ways, at.facing[rows])
+            is_taken = ways.present & (ways.exit == links[rows, None])
+            turned[rows] = (is_taken & (seen.sides != 0)).any(axis=1)
+            lit, (left, right) = (
+                self._lightings[at.lighting[rows], here[rows]],
+                _as_shown(seen, at, rows),
+            )
+            kinds = [np.ones_like(lit), lit, lit & ~at.is_twin[rows], left & right, left, right]
+            # The crossing that a walk starts in was never entered, and is not counted.
+            passed[rows] += np.stack(kinds, 1) & (at.steps_inside < at.steps_on_leg)[rows, None]
+            passed[turned] = 0
+        is_close = (passed[:, 0] > 0) & (at.steps_on_block * ~leaves < TWIN_STEPS)
         return at._replace(
             node=node,
             link=links,
             facing=np.where(stays, at.facing, crossings.behind[links]),
             turns=at.turns + turned,
-            passed=(at.passed + passes) * ~turned,
-            lights=(at.lights + (passes & self._has_lights[here] & at.sees_places)) * ~turned,
+            passed=passed,
+            is_twin=np.where(stays, at.is_twin, is_close),
             steps_on_leg=at.steps_on_leg * ~turned + 1,
             steps_on_block=at.steps_on_block * ~leaves + 1,
             metres_on_block=at.metres_on_block * ~leaves + self._graph.link_metres[links],
@@ -132,12 +150,11 @@ class Wayfinder:
         if self._panoramas:
             panorama = self._panoramas.observe(at.node, at.facing)["panorama"]
             panorama[at.handedness < 0] = panorama[at.handedness < 0, :, ::-1]
+        counts, street = self._counts_and_street(at, ways, manoeuvres)
+        features = self._way_features(at, ways, manoeuvres, is_open)
+        walker, keys, offsets = self._places(at, ways, manoeuvres)
         surroundings = Surroundings(
-            *self._counts_and_street(at, ways, manoeuvres),
-            self._way_features(at, ways, manoeuvres, is_open),
-            is_open,
-            *self._places(at, ways, manoeuvres),
-            panorama,
+            counts, street, features, is_open, walker, keys, offsets, panorama
         )
         return surroundings, ways, manoeuvres
 
@@ -151,20 +168,19 @@ class Wayfinder:
         onward = ways.exit[rows, straightest]
         in_sight = ~inside & (crossings.towards[onward] >= 0)
         until = np.where(in_sight, crossings.hops[onward], 0)
-        counts = [at.turns, at.passed, at.lights, at.steps_on_leg, at.steps_on_block, until]
+        counts = [at.turns, *at.passed.T, at.steps_on_leg, at.steps_on_block, until]
         counts.append(np.where(inside, at.steps_inside + 1, 0))
 
         aside = ways.present & inside[:, None] & (np.abs(angles) < 150)
-        sides = turns.sides * at.handedness[:, None]
         flags = [
             at.link < 0,
+            inside & at.is_twin,
             at.sees_places,
             inside,
-            self._has_lights[number] & at.sees_places,
+            self._lightings[at.lighting, number],
             inside & turns.ends_the_road,
-            (aside & (sides < 0)).any(axis=1),
-            (aside & (sides > 0)).any(axis=1),
-            in_sight & self._has_lights[crossings.towards[onward]] & at.sees_places,
+            *(inside & side for side in _as_shown(turns, at, rows)),
+            in_sight & self._lightings[at.lighting, crossings.towards[onward]],
             ~inside & ~in_sight & (crossings.metres[onward] < SIGHT_METRES),
             angles[rows, straightest] / 45,
             aside.sum(axis=1) / 3,
@@ -199,7 +215,7 @@ class Wayfinder:
             is_start * np.sin(compass) * hand,
             is_start * np.cos(compass),
             np.minimum(crossings.metres[ways.exit], SIGHT_METRES) / 100,
-            self._has_lights[crossings.towards[ways.exit]] & at.sees_places[:, None],
+            self._lightings[at.lighting[:, None], crossings.towards[ways.exit]],
         ]
         parts = [np.stack(flags, axis=2), _tents(angles / 30 + 6, 13)]
         return np.concatenate(parts, axis=2, dtype=np.float32)
@@ -220,6 +236,11 @@ class Wayfinder:
             offsets = np.concatenate([offsets, signs * _SIGN_METRES])
         offsets[:, 1] *= at.handedness[walker]
         return walker, keys, offsets.astype(np.float32)
+
+
+def _as_shown(seen: Manoeuvres, at: Bearings, rows: Ints) -> Bools:
+    """(2, rows): whether there is a side street on the left, and on the right."""
+    return np.where(at.handedness[rows] < 0, seen.side_streets.T[::-1], seen.side_streets.T)
 
 
 def _tents(values: Floats, count: int) -> Floats:

@@ -1,6 +1,5 @@
 """The rules of an episode, for a whole batch of agents at once. Each agent has a row."""
 
-import os
 from collections import deque
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -10,8 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from waysay.arrays import Bools, Ints, without_repeats
-from waysay.data.cities import read_city
-from waysay.data.routes import read_routes
+from waysay.data.given import routes_and_city
 from waysay.env.drawing import Painter
 from waysay.env.guide import Guide
 from waysay.env.observing import Observer, choose_sight
@@ -40,10 +38,8 @@ class Episodes:
     ) -> None:
         if isinstance(routes, Route) or not routes:
             raise WaysayError("Give a route file, or a list of one or more routes.")
-        if isinstance(graph, City) and landmarks is not None:
-            raise WaysayError("A City carries its own places: give `landmarks` to read_city.")
-        self.routes = read_routes(routes) if isinstance(routes, str | os.PathLike) else list(routes)
-        self.city = city = graph if isinstance(graph, City) else read_city(graph, landmarks)
+        self.routes, city = routes_and_city(routes, graph, landmarks)
+        self.city = city
         outing = Outing(city, self.routes, max_actions)
         self._moves, self._starts, self._limits = outing.moves, outing.starts, outing.limits
         self._paths = list(map(without_repeats, city.graph.paths_of(self.routes)))

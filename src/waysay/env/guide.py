@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 from waysay.arrays import Ints
 from waysay.streets.distances import adjacency
 from waysay.streets.moves import Action, Moves
+from waysay.streets.teacher import action_towards
 
 
 class Guide:
@@ -33,11 +34,9 @@ class Guide:
         nodes, targets = moves.node[states], self._onward[marks]
         for row in np.flatnonzero(self.nodes[marks] != nodes).tolist():
             marks[row], targets[row] = self._rejoin(int(routes[row]), marks[row], nodes[row])
-        links = moves.graph.links_between(nodes, targets)
-        angle = (moves.heading[links] - moves.heading[states]) % 360
-        actions = np.select([angle == 0, angle < 180], [Action.FORWARD, Action.RIGHT], Action.LEFT)
+        actions = action_towards(moves, states, moves.graph.links_between(nodes, targets))
         # An action that the border rule cancels would be advised for ever.
-        is_done = (links < 0) | (moves.step(states, actions) == states)
+        is_done = moves.step(states, actions) == states
         return np.where(is_done, Action.STOP, actions), marks
 
     def _rejoin(self, route: int, mark: int, node: int) -> tuple[int, int]:

@@ -66,6 +66,9 @@ class PathScorer:
             )
 
         sight = "+".join(sorted({walk.sight or "unstated" for walk in walks}))
+        if len({walk.planned for walk in walks}) > 1:
+            raise WaysayError("Some of these walks were planned and some not. Score them apart.")
+        note += "|task:planning" if walks[0].planned else ""
         subsets = {"S_SPD": values["TC"], "F_SPD": 1 - values["TC"]}
         return [
             mean_of(

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from waysay.records import Place
+from waysay.records import KIND_TAGS, Place
 from waysay.text.tagging import is_ordinary
 
 Name = tuple[str, ...]
@@ -15,7 +15,7 @@ Name = tuple[str, ...]
 
 _WORD = re.compile(r"\w+(?:(?: ?['\u2019] ?s\b)|['\u2019]\w+)*|&")
 _NAME_TAGS = ("name", "alt_name", "short_name", "brand")
-_KIND_TAGS = ("amenity", "shop", "tourism", "leisure", "railway", "highway", "historic", "cuisine")
+
 _CHAIN_BRANCHES = 3
 _STREETS = "street st avenue ave av road rd boulevard blvd lane drive dr place pl way"
 _EVERYDAY = f"""
@@ -47,7 +47,7 @@ def names_of(place: Place) -> set[Name]:
 
 class Gazetteer:
     def __init__(self, places: Sequence[Place], street_names: Sequence[str] = ()) -> None:
-        kinds = {place.tags.get(tag, "") for place in places for tag in _KIND_TAGS}
+        kinds = {place.tags.get(tag, "") for place in places for tag in KIND_TAGS}
         self._generic = set(name_of(" ".join([_EVERYDAY, *kinds]).replace("_", " ")))
         self._street_words = set(name_of(_STREETS))
         self._branches: dict[Name, int] = defaultdict(int)

@@ -1,26 +1,28 @@
 """Every true way to say an outline, as patterns. A model, or chance, then picks the words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from waysay.phrasing.outline import Ending, Mention, Outline, Stretch, Turn
+from waysay.phrasing.outline import Ending, Mention, Outline, Passed, Stretch, Turn
 from waysay.streets.directions import ordinal
 from waysay.text.direction_words import CARDINALS, ORDINALS
 
-_GO = "(go|go|go|walk|head|continue|proceed|move|~keep going|~travel) (||straight|straight|forward)"
-_GO_TO = f"({_GO} to|{_GO} to|{_GO} until you reach|head down the (street|block) to|~come to)"
-_THROUGH = f"({_GO} through|{_GO} through|{_GO} through|{_GO} past|pass|pass through|cross)"
-_STOP = "(stop|stop|stop|stop|then stop|you will stop|~end|~your destination is|~you should stop)"
-_AND = "(and|and|and|, then|and then|~,|. (then||))"
-_LIGHT = "(light|light|light|traffic light|set of lights|~lights|~stoplight|~signal)"
-_LIGHTS = "(lights|lights|lights|traffic lights|sets of lights|~stoplights|~signals)"
-_CROSSING = "(intersection|intersection|intersection|intersection|cross street|~junction|~street)"
-_CROSSINGS = "(intersections|intersections|intersections|cross streets|~junctions|~streets)"
+_GO = "(3* go|walk|head|continue|proceed|move|~keep going|~travel) (||2* straight|forward)"
+_GO_TO = f"(2* {_GO} to|{_GO} until you reach|head down the (street|block) to|~come to)"
+_THROUGH = f"(3* {_GO} through|{_GO} past|pass|pass through|cross)"
+_STOP = "(4* stop|then stop|you will stop|~end|~your destination is|~you should stop)"
+_AND = "(3* and|, then|and then|~,|. (then||))"
+_LIGHT = "(3* light|traffic light|set of lights|~lights|~stoplight|~signal)"
+_LIGHTS = "(3* lights|traffic lights|sets of lights|~stoplights|~signals)"
+_CROSSING = "(4* intersection|cross street|~junction|~street)"
+_CROSSINGS = "(3* intersections|cross streets|~junctions|~streets)"
 _FEW_STEPS = 4
+_LONGEST_BLOCK = 30
+"""In steps. Nobody can judge a fraction of a block whose end is out of sight."""
 _FRACTIONS = {
     1 / 4: "(a quarter|1/4|~one quarter) of the way",
     1 / 3: "(a third|1/3|one third) of the way",
-    1 / 2: "(halfway|halfway|half way|~1/2 way|~1/2|~midway)",
+    1 / 2: "(2* halfway|half way|~1/2 way|~1/2|~midway)",
     2 / 3: "(two thirds|2/3) of the way",
     3 / 4: "(three quarters|3/4) of the way",
 }
@@ -58,14 +60,18 @@ def turn_passage(turn: Turn, plain: bool = False) -> Passage:
         pattern = f"({do} (immediately|here)|immediately {do}) ."
     elif turn.manner == "bend":
         pattern = f"(follow|continue along|stay on) the (road|street) as it {do} ."
-    elif approach.lights is None:
-        lead = f"{_GO} (|ahead|down the street|down the block|for a while|along this road)"
-        after = f"{passing} {_AND} {do}" if approach.passing else f"{lead} {_AND} {do}"
-        pattern = f"{after} ."
+    elif approach.crossings is None:
+        lead = f"{_GO} (|ahead|down the (street|block|road)|for a while|along (this|the) road)"
+        pattern = f"{passing if approach.passing else lead} {_AND} {do} ."
     else:
         pattern = _reaching(approach, turn.has_lights, seen, do, turn.ends_the_road, passing)
+        chances = 1 + sum(turn.side in each.side_streets for each in approach.crossings)
+        if turn.manner == "turn" and chances <= _FEW_STEPS:
+            which = _nth(chances) if chances > 1 else "(first|next|first available)"
+            taking = f"(take|make) (the|your) {which} {turn.side} {seen} ."
+            pattern = f"(8* {pattern}|~{taking})"
     slots = _slots(corner=turn.corner, passed=approach.passing)
-    return Passage(pattern, slots, (approach.end if approach.lights else turn.end, turn.end))
+    return Passage(pattern, slots, (approach.end if approach.crossings else turn.end, turn.end))
 
 
 def ending_passage(ending: Ending, slack: float = 0.8) -> Passage:
@@ -81,11 +87,11 @@ def ending_passage(ending: Ending, slack: float = 0.8) -> Passage:
     else:
         where = _whereabouts(ending, slack)
         pattern = f"{_STOP} {where} ."
-        if approach.lights:
-            pattern = f"{_going_through(approach)} (. {pattern}|. {pattern}|{_AND} stop {where} .)"
+        if approach.crossings:
+            pattern = f"{_going_through(approach)} (2* . {pattern}|{_AND} stop {where} .)"
         slots = _slots(goal=ending.place, passed=approach.passing)
     end = approach.end + ending.steps_since
-    return Passage(pattern, slots, (approach.end if approach.lights else end, end))
+    return Passage(pattern, slots, (approach.end if approach.crossings else end, end))
 
 
 def _reaching(
@@ -98,7 +104,7 @@ def _reaching(
     stops: bool = False,
 ) -> str:
     """Getting to a crossing, and doing something there."""
-    lights = approach.lights or ()
+    lights = [each.has_lights for each in approach.crossings or ()]
     noun = _noun(has_lights and all(lights))
 
     def arriving(which: str, noun: str) -> str:
@@ -108,32 +114,25 @@ def _reaching(
 
     options = []
     if not lights:
-        reach = arriving("(next|next|first|first|~1st|~)", f"({noun}|{noun}|{noun}|~corner)")
+        reach = arriving("(2* next|2* first|~1st|~)", f"(3* {noun}|~corner)")
         is_passing = approach.passing and passing
         options += (
             [f"{passing} (. {reach}|{_AND} {do} at the next {noun} {seen})"]
             if is_passing
-            else [reach] * 4
+            else [f"4* {reach}"]
         )
         if not is_passing:
             options.append(f"~{_GO_TO} the end of the block {seen} {_AND} {do}")
     else:
-        after = f"(next|next|following|{_nth(len(lights) + 1)})"
+        after = f"(2* next|following|{_nth(len(lights) + 1)})"
         through, own = _going_through(approach), _noun(has_lights)
         then = f"{_AND} {do} at the {after} ({noun}|one) {seen}"
         onwards = f"{through} (. {arriving(after, noun)}|{then})"
-        options += [*[onwards] * 4, f"~{through} . {arriving('(next|following)', own)}"]
+        options += [f"4* {onwards}", f"~{through} . {arriving('(next|following)', own)}"]
         # A count by itself leaves out the place that is passed, so then it is only loose.
         loose = "~" if approach.passing else ""
-        options += [loose + arriving(_nth(len(lights) + 1), noun)] * 2
+        options += [f"2* {loose}{arriving(_nth(len(lights) + 1), noun)}"]
         options.append(f"~{_GO} {_count(len(lights) + 1)} blocks {_AND} {do}")
-    if has_lights and not all(lights):
-        # People often count the lights and overlook the side streets between them.
-        count = sum(lights)
-        options += ["~" + arriving(_nth(count + 1) if count else "(next|first|)", _LIGHT)] * 3
-        if count:
-            some = _several(count, _LIGHT, _LIGHTS)
-            options += [f"~{_THROUGH} {some} . {arriving('(next|following)', _LIGHT)}"] * 2
     if ends_the_road:
         end = "the (end of the (road|street)|T-intersection|T|top of the T)"
         options += [f"~{_GO_TO} {end} {seen} {_AND} {do}", f"~{do} at {end}"]
@@ -141,11 +140,19 @@ def _reaching(
 
 
 def _going_through(stretch: Stretch) -> str:
-    assert stretch.lights
-    nouns = (_CROSSING, _CROSSINGS)
-    if all(stretch.lights):
-        nouns = (f"({_LIGHT}|{_LIGHT}|{_CROSSING})", f"({_LIGHTS}|{_LIGHTS}|{_CROSSINGS})")
-    through = f"{_THROUGH} {_several(len(stretch.lights), *nouns)}"
+    assert stretch.crossings
+    through = f"{_THROUGH} {_counted(stretch.crossings)}"
+    if len(stretch.crossings) in (2, 3):
+        *first, last = stretch.crossings
+        one_more = f"(another|the next|the following|one more) {_noun(last.has_lights)}"
+        if len(last.side_streets) == 1:
+            side = last.side_streets[0]
+            one_more = f"({one_more}|(a|the) ({side} side street|side street on (the|your) {side}))"
+        listed = f"{_THROUGH} {_counted(first)} (and|and then|{_AND} {_THROUGH}) {one_more}"
+        through = f"(3* {through}|~{listed})"
+    elif len(stretch.crossings) == 1 and len(sides := stretch.crossings[0].side_streets) == 1:
+        street = f"(a|the) ({sides[0]} side street|(side|) street on (the|your) {sides[0]})"
+        through = f"(2* {through}|~(pass|go past|ignore) {street})"
     if not stretch.passing:
         return through
     seen = f"@passed {_on_side(stretch.passing)}"
@@ -155,58 +162,62 @@ def _going_through(stretch: Stretch) -> str:
 def _whereabouts(ending: Ending, slack: float) -> str:
     """Where on its block the route ends."""
     since, until, place = ending.steps_since, ending.steps_until, ending.place
-    lights = ending.approach.lights
-    crossed = _noun(bool(lights and lights[-1]))
+    passed = ending.approach.crossings
+    crossed = _noun(bool(passed and passed[-1].has_lights))
     last = {
         "start": "starting",
-        "turn": "(turning|turning|the turn|you turn|your turn|~the corner)",
+        "turn": "(2* turning|the turn|you turn|your turn|~the corner)",
         "crossing": f"(the|that|the last|~crossing the|~exiting the) {crossed}",
     }[ending.since]
-    following = f"(the next|the next|~the|~reaching the next) {_noun(ending.has_lights)}"
-    along = f"(down the block|down the block|to {following}|~down the street|~through the block)"
+    following = f"(2* the next|~the|~reaching the next) {_noun(ending.has_lights)}"
+    along = f"(2* down the block|to {following}|~down the street|~through the block)"
     nearest = min(_FRACTIONS, key=lambda share: abs(share * (since + (until or 0)) - since))
     if until and until <= min(_FEW_STEPS, since - 1):
-        position = f"{_steps(until)} (before|before|before|short of|~from) {following}"
+        position = f"{_steps(until)} (3* before|short of|~from) {following}"
     elif since <= _FEW_STEPS:
         position = f"{_steps(since)} after {last}"
-    elif until and abs(nearest * (since + until) - since) <= slack * (3 if place else 1):
-        position = f"(about|about|roughly|~around|~) {_FRACTIONS[nearest]} {along}"
-    elif place:
+    elif (
+        until
+        and since + until <= _LONGEST_BLOCK
+        and abs(nearest * (since + until) - since) <= slack * (3 if place else 1)
+    ):
+        position = f"(2* about|roughly|~around|~) {_FRACTIONS[nearest]} {along}"
+    elif place and place.is_unique:
         position = ""
     else:
         metres = max(10, round((ending.metres_since or 0) / 10) * 10)
         # Where the crossings are not known, neither is whether this is still the same block.
-        onwards = "down the (street|road)" if lights is None else "down the (street|block)"
+        onwards = "down the (street|road)" if passed is None else "down the (street|block)"
         position = f"(about|roughly|~) {metres} meters (after {last}|{onwards})"
     if not place:
         return position
     relation = {
-        "at": "(in front of|in front of|next to|beside|outside|~at|~by|~near|~when you reach)",
-        "past": "(just|just|right|~a step|~) (past|after|after passing)",
-        "before": "(just|just|right|~a step|~) (before|before|before reaching|short of)",
+        "at": "(2* in front of|next to|beside|outside|~at|~by|~near|~when you reach)",
+        "past": "(2* just|right|~a step|~) (past|after|after passing)",
+        "before": "(2* just|right|~a step|~) (2* before|before reaching|short of)",
     }[place.relation]
     side = _on_side(place)
     beside = f"{relation} @goal {side}"
     if not position:
-        return f"({beside}|{beside}|~{relation} @goal)"
+        return f"(2* {beside}|~{relation} @goal)"
     ahead = "ahead" if place.relation == "before" else ""
     remark = f"(. @goal (will|should) be {ahead} {side or 'nearby'}|with @goal {side})"
-    return f"({position} , {beside}|{position} , {beside}|~{beside}|~{beside}|~{position} {remark})"
+    return f"(2* {position} , {beside}|2* ~{beside}|~{position} {remark})"
 
 
 def _steps(count: int) -> str:
     if count == 1:
-        return "(just|just|right|one step|a step|~immediately|~1 step)"
+        return "(2* just|right|one step|a step|~immediately|~1 step)"
     vague = "a couple of steps|~a couple steps|~just|~shortly" if count == 2 else "~several steps"
     return f"({_count(count)} steps|about {_count(count)} steps|~a few steps|{vague})"
 
 
 def _manoeuvre(turn: Turn, plain: bool) -> str:
     side = turn.side
-    usual = f"(turn {side}|turn {side}|turn {side}|(make|take) a {side} (||turn)|~go {side})"
+    usual = f"(3* turn {side}|(make|take) a {side} (||turn)|~go {side})"
     return {
         "turn": f"turn {side}" if plain else usual,
-        "slight": f"(bear {side}|veer {side}|(make|take) a slight {side}|~{usual}|~{usual})",
+        "slight": f"(bear {side}|veer {side}|(make|take) a slight {side}|2* ~{usual})",
         "sharp": f"((make|take) a sharp {side}|turn sharply {side}|~{usual})",
         "fork": f"(keep {side}|stay {side}|keep to the {side}|~bear {side}|~veer {side})",
         "bend": f"(curves|bends) {side}",
@@ -221,23 +232,28 @@ def _on_corner(place: Mention | None) -> str:
     where = (
         f"(on the {side} corner|on (the|your) {corner} {side} corner|{_on_side(place) or 'nearby'})"
     )
-    said = f"with @corner ({where}|{where}|on the corner)"
-    return f"({said}|{said}|~(by @corner|where @corner is))"
+    said = f"with @corner (2* {where}|on the corner)"
+    return f"(2* {said}|~(by @corner|where @corner is))"
 
 
 def _on_side(place: Mention | None) -> str:
     if place is None or place.side is None:
         return ""
-    return f"(on|on|on|~to) (the|your) {place.side} (|||side|~hand side)"
+    return f"(3* on|~to) (the|your) {place.side} (|||side|~hand side)"
 
 
 def _noun(has_lights: bool) -> str:
-    return f"({_LIGHT}|{_LIGHT}|{_CROSSING})" if has_lights else _CROSSING
+    return f"(2* {_LIGHT}|{_CROSSING})" if has_lights else _CROSSING
 
 
-def _several(count: int, one: str, many: str) -> str:
+def _counted(crossings: Sequence[Passed]) -> str:
+    count, are_lights = len(crossings), all(each.has_lights for each in crossings)
+    one, many = (
+        _noun(are_lights),
+        f"(2* {_LIGHTS}|{_CROSSINGS})" if are_lights else _CROSSINGS,
+    )
     if count == 1:
-        return f"(the next|the next|one|the first|~the|~1|~a|~another|~one more) {one}"
+        return f"(2* the next|one|the first|~the|~1|~a|~another|~one more) {one}"
     return (
         f"({_count(count)}|{_count(count)}|the next {_count(count)}|~{_count(count)} more) {many}"
     )

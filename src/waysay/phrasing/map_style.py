@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from waysay.arrays import Floats, signed_angle
-from waysay.phrasing.outline import Ending, Mention, Outline, Stretch, Turn
+from waysay.phrasing.outline import Ending, Mention, Outline, Passed, Stretch, Turn
 from waysay.text.direction_words import ORDINALS, plain_form
 from waysay.text.guidance import Guidance, guidance_in
 
@@ -16,7 +16,7 @@ _COUNT = re.compile(r"\s+at\s+the\s+(\w+)\s+cross\s+street", re.IGNORECASE)
 _PLACE = re.compile(r"\s+after\s+([^.()]{1,40}?)\s*\(on\s+the\s+(left|right)\)", re.IGNORECASE)
 _ARRIVAL = re.compile(r"destination\s+in\s+(\d{1,5})\s*m\b", re.IGNORECASE)
 _LIKE_A_STREET = re.compile(
-    rf"\b(?:{_COMPASS}|[NSEW]|st|street|ave?|avenue|\d+(?:st|nd|rd|th))\b", re.IGNORECASE
+    rf"\b(?:{_COMPASS}|(?-i:[NSEW])|st|street|ave?|avenue|\d+(?:st|nd|rd|th))\b", re.IGNORECASE
 )
 _METRES_A_STEP = 10
 _CORNER_DEGREES = 50
@@ -49,7 +49,7 @@ def stated_outline(text: str, points: Floats) -> Outline:
 def _turn(text: str, guidance: Guidance) -> Turn:
     approach = Stretch(None)
     if (count := _COUNT.match(text, guidance.end)) and (nth := _number(count[1])):
-        approach = Stretch((False,) * (nth - 1))
+        approach = Stretch((Passed(),) * (nth - 1))
     elif (place := _PLACE.match(text, guidance.end)) and not _LIKE_A_STREET.search(place[1]):
         # Manh-50 has spaces around its apostrophes.
         name = " ".join(place[1].replace(" ' ", "'").split())

@@ -1,6 +1,7 @@
 """What there is to say about a route: its counts, turns, landmarks and end. All of it is true."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from waysay.arrays import Bools, Floats, Ints, ahead_and_right, signed_angle
 from waysay.records import Place
 from waysay.streets.city import City
+from waysay.streets.crossings import TWIN_STEPS
 from waysay.streets.landmarks import KINDS, kind_of
 from waysay.streets.legs import Crossing, Leg, legs_of
 from waysay.text.guidance import Manner, Side, guidance_in
@@ -29,14 +31,23 @@ class Mention(NamedTuple):
     """None where it is not plainly on one side."""
     corner: Literal["near", "far"] | None = None
     relation: Relation = "at"
+    is_unique: bool = False
+    """No other place along the route is called the same."""
+
+
+class Passed(NamedTuple):
+    """A crossing that is gone straight through."""
+
+    has_lights: bool = False
+    side_streets: tuple[Side, ...] = ("left", "right")
+    is_twin: bool = False
+    """It comes hard on the one before."""
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """The crossings of a leg that are gone straight through."""
-
-    lights: tuple[bool, ...] | None
-    """Whether each has lights. None if they are not known, and so cannot be counted."""
+    crossings: tuple[Passed, ...] | None
+    """None if they are not known, and so cannot be counted."""
     passing: Mention | None = None
     end: int = 0
     """The position on the path at which the last is left."""
@@ -76,12 +87,14 @@ class Outline:
     """Where the route lies for one who does not already face it."""
 
 
-def outline_of(city: City, path: Ints, heading: float, salience: Floats) -> Outline:
-    """`salience` says how much each of the city's landmarks is worth a mention."""
+def outline_of(
+    city: City, path: Ints, heading: float, salience: Floats, lights: Bools | None = None
+) -> Outline:
+    """`salience` says how much each landmark is worth a mention. `lights` replaces the city's."""
     *turning, last = legs_of(city, path)
     links = city.graph.links_between(path[:-1], path[1:])
     roadside = Roadside(city, path, salience)
-    lit = city.landmarks.has_lights
+    lit = city.landmarks.has_lights if lights is None else lights
 
     def corner(number: int, arriving: float) -> Mention | None:
         return roadside.on_corner(city.crossings.centre[number], arriving)
@@ -96,8 +109,12 @@ def outline_of(city: City, path: Ints, heading: float, salience: Floats) -> Outl
 
     def stretch(leg: Leg) -> Stretch:
         end = leg.passed[-1].last if leg.passed else leg.first
-        lights = tuple(bool(lit[crossing.number]) for crossing in leg.passed)
-        return Stretch(lights, roadside.along(leg.first, end if leg.passed else leg.last), end)
+        gaps = [np.inf, *(after.first - before.last for before, after in pairwise(leg.passed))]
+        crossings = tuple(
+            Passed(bool(lit[each.number]), each.side_streets, gap <= TWIN_STEPS)
+            for each, gap in zip(leg.passed, gaps, strict=False)
+        )
+        return Stretch(crossings, roadside.along(leg.first, end if leg.passed else leg.last), end)
 
     def turn_of(leg: Leg, turn: Crossing, mention: Mention | None) -> Turn:
         facts = bool(lit[turn.number]), turn.ends_the_road, not turn.first
@@ -172,7 +189,8 @@ class Roadside:
         relation: Relation = "before" if ahead[row] > 0 else "past"
         is_abeam = abs(ahead[row]) <= _ABEAM_METRES
         side = self._side(row, right[row])
-        return Mention(self.words[row], side, relation="at" if is_abeam else relation)
+        is_unique = self.words.count(self.words[row]) == 1
+        return Mention(self.words[row], side, None, "at" if is_abeam else relation, is_unique)
 
     def _seen_from(self, point: Floats, heading: float) -> tuple[Floats, Floats]:
         return ahead_and_right(self._position - point, heading)

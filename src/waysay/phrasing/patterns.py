@@ -2,12 +2,14 @@
 
 `go (straight|ahead|) .` is three sentences. An alternative that begins with `~` is loose: it may
 be vague or untrue. People say such things, so the follower practises on them. The writer does not.
+One that begins with `3*` is drawn three times as often.
 """
 
 import random
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import chain
 
 _MARK = re.compile(r"[()|]")
 
@@ -29,11 +31,12 @@ def _alternatives(choice: str) -> tuple[Wording, ...]:
         if not depth and mark[0] == ")":
             options[-1].append(choice[start : mark.end()])
             start = mark.end()
-    return tuple(map(tuple, options))
+    weighted = ((int(o[0][:-1]), o[1:]) if o and o[0][-1] == "*" else (1, o) for o in options)
+    return tuple(chain.from_iterable([tuple(option)] * times for times, option in weighted))
 
 
 def draw(pattern: str, chance: random.Random) -> list[str]:
-    """Any wording, loose ones included. Repeat an alternative to make it likelier."""
+    """Any wording, loose ones included."""
     words, pending = [], [f"({pattern})"]
     while pending:
         if (item := pending.pop())[0] == "(":

@@ -11,6 +11,8 @@ from waysay.streets.graph import Graph
 
 SIGHT_METRES = 300
 """How far down a street the next crossing can be seen."""
+TWIN_STEPS = 3
+"""People often count two crossings this close as one, as on either side of a median."""
 _JOINING_METRES = 15
 """Junction nodes this close along a street are one crossing."""
 _WIDEST_METRES = 45
@@ -20,6 +22,7 @@ _BEARING_METRES = 35
 _MOST_HOPS = 64
 _TURN_DEGREES = 42
 _FORK_DEGREES = 50
+_BACK_DEGREES = 160
 
 
 class Ways(NamedTuple):
@@ -40,6 +43,8 @@ class Manoeuvres(NamedTuple):
     is_fork: Bools
     ends_the_road: Bools
     """(nodes,): no way goes straight on."""
+    side_streets: Bools
+    """(nodes, 2): a street leads off to the left, and to the right."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +100,9 @@ class Crossings:
         is_turn = size >= _TURN_DEGREES
         is_fork = ~is_turn & (rivals.min(axis=2) < np.minimum(_FORK_DEGREES, size + 20))
         sides = np.where(is_turn, np.sign(angles), np.where(angles < rival_angle, -1, 1) * is_fork)
-        return Manoeuvres(angles, sides.astype(int), is_fork, is_turn.all(axis=1))
+        leads_off = (size < _BACK_DEGREES)[:, :, None] & (sides[:, :, None] == (-1, 1))
+        no_way_on, side_streets = np.all(is_turn, axis=1), np.any(leads_off, axis=1)
+        return Manoeuvres(angles, sides.astype(int), is_fork, no_way_on, side_streets)
 
 
 def _successors(graph: Graph) -> Ints:

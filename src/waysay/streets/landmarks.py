@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from waysay.arrays import Bools, Floats
-from waysay.records import Place
+from waysay.records import KIND_TAGS, Place
 from waysay.streets.crossings import Crossings
 
 _SIGNAL_METRES = 22
@@ -53,12 +53,11 @@ KINDS = {
     "shop": ("store", "shop"),
 }
 """By OpenStreetMap tag value: the noun that we write, then other words that people use."""
-_KIND_TAGS = ("amenity", "leisure", "tourism", "railway", "highway", "historic", "shop")
 TRAITS = len(KINDS) + 2
 
 
 def kind_of(place: Place) -> str | None:
-    values = (place.tags.get(tag, "").lower() for tag in _KIND_TAGS)
+    values = (place.tags.get(tag, "").lower() for tag in KIND_TAGS)
     return next((v for v in values if v in KINDS), "shop" if "shop" in place.tags else None)
 
 

@@ -1,6 +1,7 @@
 """A path as a person sees it: stretches of street, the crossings on them, and turns between."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -27,6 +28,7 @@ class Crossing:
     """Which way the path turns or forks here, or None if it goes straight on."""
     manner: Literal["turn", "slight", "sharp", "fork"]
     ends_the_road: bool
+    side_streets: tuple[Side, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,14 +73,21 @@ def _crossings_on(city: City, path: Ints, links: Ints) -> list[Crossing]:
     facing = city.graph.link_heading[links[0]]
     arriving = np.where(firsts > 0, crossings.behind[links[firsts - 1]], facing)
     ways = crossings.ways_from(path[lasts])
-    angles, sides, forks, no_way_on = crossings.manoeuvres(ways, arriving)
-    taken = np.arange(len(lasts)), (ways.present & (ways.exit == links[lasts, None])).argmax(axis=1)
-    columns = number[lasts], firsts, lasts, arriving, angles[taken], sides[taken], forks[taken]
+    seen = crossings.manoeuvres(ways, arriving)
+    taken = (ways.present & (ways.exit == links[lasts, None])).argmax(axis=1)
     return [
-        Crossing(*span, angle, _SIDES[side], "fork" if is_fork else _manner(angle), ends)  # type: ignore[call-arg]
-        for *span, angle, side, is_fork, ends in zip(
-            *(column.tolist() for column in (*columns, no_way_on)), strict=True
+        Crossing(
+            int(number[lasts[row]]),
+            int(firsts[row]),
+            int(lasts[row]),
+            float(arriving[row]),
+            float(seen.angles[row, way]),
+            _SIDES[seen.sides[row, way]],
+            "fork" if seen.is_fork[row, way] else _manner(seen.angles[row, way]),
+            bool(seen.ends_the_road[row]),
+            tuple(compress(("left", "right"), seen.side_streets[row])),
         )
+        for row, way in enumerate(taken.tolist())
     ]
 
 

@@ -89,9 +89,11 @@ class Wanderer:
 
         self._onward = onward
 
-    def wander(self, length: int, chance: random.Random) -> list[int]:
+    def wander(
+        self, length: int, chance: random.Random, starts: list[int] | None = None
+    ) -> list[int]:
         """A path of `length` nodes, or a shorter one if it ran out of streets."""
-        path, heading = [chance.choice(self.starts)], 0.0
+        path, heading = [chance.choice(starts or self.starts)], 0.0
         visited = set(path)
         while len(path) < length:
             ways = [way for way in self._onward(path[-1]) if way[0] not in visited]
@@ -105,11 +107,15 @@ class Wanderer:
             visited.add(node)
         return path
 
-    def longest_of_a_few(self, length: int, chance: random.Random) -> Ints:
+    def longest_of_a_few(
+        self, length: int, chance: random.Random, starts: list[int] | None
+    ) -> Ints:
         """A path of two or more nodes, as near to `length` as a few tries come."""
         longest: list[int] = []
         for tried in range(_ATTEMPTS if self.starts else 0):
-            longest = max(longest, self.wander(length, chance), key=len)
+            longest = max(
+                longest, self.wander(length, chance, starts if tried < _FEW else None), key=len
+            )
             if len(longest) >= (length if tried < _FEW else 2):
                 return np.array(longest)
         raise WaysayError("The training routes hold no two linked nodes that an agent may enter.")

@@ -42,12 +42,7 @@ def teach(moves: Moves, routes: Sequence[Route]) -> list[Lesson]:
     turns = np.zeros(len(routes), dtype=np.int64)
     steps = []
     while len(row):
-        angle = (moves.heading[next_link[place]] - moves.heading[state]) % 360
-        action = np.select(
-            [next_link[place] < 0, angle == 0, angle < 180],
-            [Action.STOP, Action.FORWARD, Action.RIGHT],
-            Action.LEFT,
-        )
+        action = action_towards(moves, state, next_link[place])
         steps.append((row, state, action))
         turns = np.where(action == Action.FORWARD, 0, turns + 1)
         for stuck in np.flatnonzero(turns > graph.degree[nodes[place]] + 2)[:1]:
@@ -62,6 +57,13 @@ def teach(moves: Moves, routes: Sequence[Route]) -> list[Lesson]:
 
     rows, states, actions = (np.concatenate(column) for column in zip(*steps, strict=True))
     return [_lesson(moves, states[taken], actions[taken]) for taken in rows_by_owner(rows)]
+
+
+def action_towards(moves: Moves, states: Ints, links: Ints) -> Ints:
+    """The next action on the way along each link, or a stop where the link is -1."""
+    angle = (moves.heading[links] - moves.heading[states]) % 360
+    choices = [Action.STOP, Action.FORWARD, Action.RIGHT]
+    return np.select([links < 0, angle == 0, angle < 180], choices, Action.LEFT)
 
 
 def _lesson(moves: Moves, states: Ints, actions: Ints) -> Lesson:

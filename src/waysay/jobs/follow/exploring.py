@@ -8,12 +8,14 @@ from scipy.special import log_expit
 from torch import Tensor
 
 from waysay.arrays import Bools, Floats, Ints
-from waysay.models.follower import Follower, Look
+from waysay.models.following.follower import Follower, Look
 from waysay.models.layers import within
 from waysay.tensors import device_of, select_rows, to_device
 from waysay.text.reading import Column
 from waysay.wayfinding import Bearings, Wayfinder
 
+_STILL_GOING = 0.5
+"""A walker stops once the chance that the goal still lies ahead falls to this."""
 _HOPELESS = 7.0
 """In planning, a beam this far below the best ending so far, in log probability, is dropped."""
 
@@ -37,6 +39,7 @@ class _Step(NamedTuple):
     worth: Floats
 
 
+@torch.inference_mode()
 def explore(
     model: Follower,
     wayfinder: Wayfinder,
@@ -51,7 +54,8 @@ def explore(
     is_word = memory.present & (memory.words[..., Column.KEY] > 0)
     weights = (torch.nn.functional.softplus(memory.mentions) * is_word[..., None]).cpu().numpy()
     weights *= at.sees_places[:, None, None]
-    sentences = torch.nn.functional.one_hot(memory.words[..., Column.SENTENCE]).float()
+    sentences = memory.words[..., Column.SENTENCE]
+    count = int(sentences.max()) + 1
 
     owner, parent = np.arange(len(texts)), np.full(len(texts), -1)
     ways_log, going_log, stop_before = (np.zeros(len(texts)) for _ in range(3))
@@ -63,7 +67,10 @@ def explore(
         beams = torch.from_numpy(np.bincount(owner, minlength=len(texts)))
         look = to_device(Look(seen, within(beams, int(beams.max()))), device)
         choices, state = model.step(memory, state, look)
-        sentence = (choices.pointer[:, None] @ sentences[owner])[:, 0].argmax(dim=1).cpu().numpy()
+        attended = choices.pointer.new_zeros(len(owner), count)
+        sentence = (
+            attended.scatter_add_(1, sentences[owner], choices.pointer).argmax(1).cpu().numpy()
+        )
         stop, way_logs, near = (
             c.cpu().numpy() for c in (choices.stop, choices.ways, choices.is_near)
         )
@@ -91,15 +98,14 @@ def explore(
             ranks = hope - settings.landmark_weight * missed[:, :1]
         else:
             # Stopping at the median of the stops' distribution, since a near miss still counts.
-            ranks = np.where((going_log > np.log(0.5))[:, None], totals, -np.inf)
+            ranks = np.where((going_log > np.log(_STILL_GOING))[:, None], totals, -np.inf)
             worth = np.full(len(owner), float(len(steps)))
         steps.append(_Step(trail, owner, parent, worth))
 
         rows, slots = _best_of_each(ranks, owner, settings.beam if plan else 1)
-        at, state = (
-            wayfinder.advance(at.select(rows), ways.first[rows, slots]),
-            select_rows(state, to_device(rows, device)),
-        )
+        at = wayfinder.advance(at.select(rows), ways.first[rows, slots])
+        if plan or len(rows) < len(owner):
+            state = select_rows(state, to_device(rows, device))
         parent, visits = visits + rows, visits + len(owner)
         owner, met, ways_log = owner[rows], met[rows], totals[rows, slots]
         going_log, stop_before = going_log[rows], np.exp(stop_log[rows])
@@ -128,5 +134,5 @@ def _traced(steps: list[_Step], best: Floats | None) -> list[Trail]:
         rows = [visit]
         while parent[rows[-1]] >= 0:
             rows.append(parent[rows[-1]])
-        found.append(Trail(*(column[rows[::-1]] for column in visits)))
+        found.append(Trail._make(column[rows[::-1]] for column in visits))
     return found

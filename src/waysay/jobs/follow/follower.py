@@ -17,7 +17,7 @@ from waysay.jobs.follow.confidence import confidence
 from waysay.jobs.follow.exploring import Trail, explore
 from waysay.jobs.follow.navigator import require_pictures
 from waysay.jobs.street_data import require_directions
-from waysay.models.follower import Follower
+from waysay.models.following.follower import Follower
 from waysay.progress import track
 from waysay.records import Walk
 from waysay.sights import PanoramaSight, SightRecord, recorded_sight
@@ -87,7 +87,7 @@ def find_trails(
         for batch in track(groups, "Planning" if plan else "Following"):
             ones = np.ones(len(batch), dtype=int)
             headings = outing.moves.heading[outing.starts[batch]]
-            at = wayfinder.begin(outing.nodes[batch], headings, ones, ones == sees_places)
+            at = wayfinder.begin(outing.nodes[batch], headings, ones, ones * sees_places)
             given = [texts[row] for row in batch]
             found = explore(model, wayfinder, given, at, outing.limits[batch], plan)
             trails.update(zip(batch.tolist(), found, strict=True))

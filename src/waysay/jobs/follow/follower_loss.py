@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from waysay.arrays import Bools, Ints, pad_with_last
-from waysay.models.follower import Choices, FollowerSettings, Look, Walks
+from waysay.models.following.follower import Choices, FollowerSettings, Look, Walks
 from waysay.models.layers import Packing
 from waysay.phrasing.practice import Exercise
 from waysay.text.reading import Column
@@ -25,7 +25,7 @@ class Demonstration(NamedTuple):
     sentences: Ints
     """The one being followed at each node, or -1 if that is not known."""
     is_mirrored: bool
-    sees_places: bool
+    lighting: int
 
     @classmethod
     def of(
@@ -36,7 +36,8 @@ class Demonstration(NamedTuple):
         # A full stop in a name makes a sentence more than was written.
         if len(exercise.ends) == words[-1, Column.SENTENCE] + 1:
             sentences = np.searchsorted(exercise.ends, np.arange(len(exercise.path)))
-        return cls(exercise.path, exercise.heading, words, sentences, is_mirrored, sees_places)
+        lighting = exercise.lighting * sees_places
+        return cls(exercise.path, exercise.heading, words, sentences, is_mirrored, lighting)
 
 
 class Labels(NamedTuple):
@@ -59,8 +60,8 @@ def collate(wayfinder: Wayfinder, shown: Sequence[Demonstration]) -> tuple[Walks
 
     headings = np.array([each.heading for each in shown])
     handedness = np.array([-1 if each.is_mirrored else 1 for each in shown])
-    sees_places = np.array([each.sees_places for each in shown])
-    visits = [wayfinder.begin(nodes[:, 0], headings, handedness, sees_places)]
+    lighting = np.array([each.lighting for each in shown])
+    visits = [wayfinder.begin(nodes[:, 0], headings, handedness, lighting)]
     for taken in links.T:
         visits.append(wayfinder.advance(visits[-1], np.maximum(taken, 0)))
     at = Bearings(*(np.stack(column, axis=1)[present] for column in zip(*visits, strict=True)))

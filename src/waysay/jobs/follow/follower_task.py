@@ -22,8 +22,8 @@ from waysay.jobs.follow.follower_loss import Demonstration, collate, summed_loss
 from waysay.jobs.follow.navigator import require_pictures
 from waysay.jobs.street_data import StreetData, StreetSplits
 from waysay.metrics.paths import IN_HOPS, PathScorer
-from waysay.models.follower import Follower
-from waysay.phrasing.practice import Exercise, Practice
+from waysay.models.following.follower import Follower
+from waysay.phrasing.practice import Exercise, Practice, cropped
 from waysay.records import Walk
 from waysay.sights import PanoramaSight
 from waysay.tensors import device_of, to_device
@@ -44,6 +44,8 @@ class FollowerData(StreetData):
     """New generated routes in each epoch, for each route in the training files."""
     mirror: bool = True
     """Show half of the routes in their mirror image, with left and right swapped."""
+    cropped_share: float = Field(default=0.3, ge=0, le=1)
+    """Of people's routes that begin after one of their turns, without the sentences before it."""
     blind_share: float = Field(default=0.2, ge=0, le=1)
     """Of routes shown without places or lights, so that it also works where there are none."""
 
@@ -78,7 +80,10 @@ class FollowerTask:
         require_pictures(sight, self._outing)
 
         self._practice = Practice(city, area)
-        self._wayfinders = Wayfinder(self._practice.city, panoramas), Wayfinder(city, panoramas)
+        self._wayfinders = (
+            Wayfinder(self._practice.city, panoramas, self._practice.lightings),
+            Wayfinder(city, panoramas),
+        )
         self._per_epoch = round(self._data.generated * len(self._paths))
         lengths = [*map(len, self._paths)]
         self._generated_nodes = _route_lengths(self._per_epoch * _VARIANTS)
@@ -119,7 +124,8 @@ class FollowerTask:
     def loss(self, model: nn.Module, rows: Ints) -> Tensor:
         shown = [self._demonstration(row) for row in rows.tolist()]
         batch, labels = to_device(collate(self._wayfinders[0], shown), device_of(model))
-        return summed_loss(self.model.settings, *model(batch), batch, labels)
+        choices, mentions = model(batch)
+        return summed_loss(self.model.settings, choices, mentions, batch, labels)
 
     def _demonstration(self, row: int) -> Demonstration:
         chance, example = random.Random(f"{self._settings.seed} {row}"), row // _VARIANTS
@@ -127,9 +133,13 @@ class FollowerTask:
         if example < len(self._paths):
             route = self._splits.train[example]
             exercise = Exercise(self._paths[example], route.heading, route.text, [])
+            if chance.random() < self._data.cropped_share:
+                exercise = cropped(self._splits.city, exercise, chance)
         else:
             nodes = int(self.targets[row])
-            exercise = self._practice.exercise(chance.getrandbits(48), nodes, sees_places)
+            # People name places whether or not the follower can see them.
+            names_places = sees_places or (bool(self._splits.city.places) and chance.random() < 0.5)
+            exercise = self._practice.exercise(chance.getrandbits(48), nodes, names_places)
         is_mirrored = self._data.mirror and chance.random() < 0.5
         text = mirrored(exercise.text) if is_mirrored else exercise.text
         words = read(text, self._numbers)

@@ -1,6 +1,7 @@
 """A trained Speaker, Text-Attn or MTST."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -65,13 +66,12 @@ class TrainedSpeaker(Author):
         texts, device = {}, device_of(self.model)
         with predicting(self.model):
             for rows in groups_within([len(path) for path in paths], PANORAMAS_AT_ONCE):
-                batch = journeys(
-                    sight, *([each[r] for r in rows] for each in (routes, paths, given))
-                )
+                some: list[Any] = [[each[row] for row in rows] for each in (routes, paths, given)]
+                batch = journeys(sight, *some)
                 limits = torch.full((len(rows),), self.model.settings.longest + 1, device=device)
                 found = beam_search([self.model], to_device(batch, device), limits, beam=1)
                 for row, (best,) in zip(rows, found, strict=True):
-                    texts[row] = joined(map(self._tokenizer.id_to_token, best.tokens))
+                    texts[row] = joined(self._tokenizer.decode(best.tokens).split())
         return [texts[row] for row in range(len(paths))]
 
 

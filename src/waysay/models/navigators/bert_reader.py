@@ -3,7 +3,9 @@
 BERT reads the whole instruction at once, or in windows if it is longer than BERT's 512 positions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -19,6 +21,17 @@ from waysay.tensors import device_of, predicting
 from waysay.text.sentences import split_sentences
 
 _PIECES_AT_ONCE = 2048
+_remembered = ContextVar[dict[Hashable, dict[str, Tensor]]]("readings")
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Inside, a frozen BERT reads each text once, however many runs use it."""
+    token = _remembered.set({})
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
 
 
 def pretrained_bert(name: str) -> tuple[dict[str, Any], Tokenizer, dict[str, Tensor]]:
@@ -69,13 +82,21 @@ class BertReader(nn.Module):
         distinct = sorted(set(texts))
         prepared = {text: self._pieces(text) for text in distinct}
         if self.frozen:
-            groups = list(groups_within([len(p) for p in prepared.values()], 4 * _PIECES_AT_ONCE))
+            known = _remembered.get({}).setdefault(self._identity(), {})
+            new = [text for text in distinct if text not in known]
+            groups = list(groups_within([len(prepared[text]) for text in new], 4 * _PIECES_AT_ONCE))
             with predicting(self):
                 for rows in track(groups, "Reading with BERT"):
-                    group = [distinct[row] for row in rows]
+                    group = [new[row] for row in rows]
                     means = self._means([prepared[text].to(device_of(self)) for text in group])
-                    prepared.update(zip(group, (mean.cpu() for mean in means), strict=True))
+                    known.update(zip(group, (mean.cpu() for mean in means), strict=True))
+            prepared = known
         return [prepared[text] for text in texts]
+
+    def _identity(self) -> Hashable:
+        """A row of each weight is enough to tell two BERTs apart."""
+        rows = (weight.flatten()[:64].tolist() for weight in self.bert.parameters())
+        return self.split, *map(tuple, rows)
 
     def forward(self, texts: list[Tensor]) -> list[Tensor]:
         """(sentences, size) for each text."""

@@ -6,7 +6,7 @@ and each then attends to the text.
 """
 
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from pydantic import Field
@@ -14,18 +14,24 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from waysay import wayfinding
-from waysay.models.layers import AttentionSettings, Dropout, Packing, split_heads, within
+from waysay.models.following.matching import MATCH_FEATURES, find_matches, key_index
+from waysay.models.layers import (
+    AttentionSettings,
+    Dropout,
+    Packing,
+    join_heads,
+    split_heads,
+    within,
+)
 from waysay.models.lstm import long_memory_lstm, lstm_step, run_lstm
 from waysay.models.navigators.views import RCONCAT_CONVOLUTIONS, PanoramaEncoder
 from waysay.sights import SightKind
 from waysay.text.reading import Column
 from waysay.text.words import UNKNOWN
-from waysay.wayfinding import NAME_KEYS, PLACE_METRES, Surroundings
 
 CLUES = 4
 """How many figures of a walk its confidence is worked out from."""
-_MOST_TURNS, _MATCH_SIZE, _TENTS = 7, 48, 11
-_MET_METRES = 35
+_MOST_TURNS, _MATCH_SIZE = 7, 48
 _CLOSED = -1e4
 State = list[tuple[Tensor, Tensor]]
 
@@ -50,6 +56,7 @@ class Memory(NamedTuple):
     words: Tensor
     """(batch, length, columns)"""
     present: Tensor
+    key_index: Tensor
     keys_values: tuple[Tensor, ...]
     match_parts: Tensor
     """(batch, length, 3 x match size): a word's share in a match's gate and two vectors."""
@@ -60,7 +67,8 @@ class Memory(NamedTuple):
 class Look(NamedTuple):
     """`present`, (batch, n), lays out each text's walkers: its steps, or in search its beams."""
 
-    surroundings: Surroundings
+    surroundings: Any
+    """`wayfinding.Surroundings`, as tensors."""
     present: Tensor
 
 
@@ -81,15 +89,6 @@ class Choices(NamedTuple):
     """(walkers, length): the word matches a place close by."""
 
 
-class Matches(NamedTuple):
-    """Each pair of a word and a place in sight that share a key."""
-
-    walker: Tensor
-    word: Tensor
-    features: Tensor
-    is_met: Tensor
-
-
 class Follower(nn.Module):
     Settings: ClassVar = FollowerSettings
     word_tables = ("words.weight",)
@@ -98,7 +97,7 @@ class Follower(nn.Module):
         super().__init__()
         self.settings, width, half = settings, settings.width, 3 * settings.width // 4
         self.words, self.marks = nn.Embedding(vocabulary, half), _tables(3, _MOST_TURNS, half)
-        self.readers = nn.ModuleList(
+        self.readers: Any = nn.ModuleList(
             long_memory_lstm(half if layer < 2 else 2 * half, half, steps=20)
             for layer in range(2 * settings.text_layers)
         )
@@ -107,7 +106,7 @@ class Follower(nn.Module):
             nn.Linear(2 * half, 3 * _MATCH_SIZE),
             nn.Linear(2 * half, 2),
         )
-        self.match_place = nn.Linear(_TENTS + 8, 2 * _MATCH_SIZE)
+        self.match_place = nn.Linear(MATCH_FEATURES, 2 * _MATCH_SIZE)
         self.match_bias = nn.Linear(_MATCH_SIZE, 2 * settings.heads)
         self.match_query = nn.Linear(width, _MATCH_SIZE)
 
@@ -116,7 +115,9 @@ class Follower(nn.Module):
         self.panorama = (
             PanoramaEncoder(width, RCONCAT_CONVOLUTIONS) if sight == "panoramas" else None
         )
-        self.walkers = nn.ModuleList(long_memory_lstm(width, width, steps=20) for _ in range(2))
+        self.walkers: Any = nn.ModuleList(
+            long_memory_lstm(width, width, steps=20) for _ in range(2)
+        )
         self.queries = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(2))
         self.blend = nn.Linear(3 * width + _MATCH_SIZE, width)
         self.decide = nn.Linear(4 * width, 2 * width)
@@ -139,86 +140,88 @@ class Follower(nn.Module):
         packing, lengths = Packing(present), present.sum(dim=1)
 
         def along(layer: int, x: Tensor) -> Tensor:
-            return packing.pack(run_lstm(self.walkers[layer], packing.pad(x), lengths))  # type: ignore[arg-type]
+            return packing.pack(run_lstm(self.walkers[layer], packing.pad(x), lengths))
 
         return self._choose(memory, batch.look, packing, along), memory.mentions
 
     def start(self, texts: list[Tensor]) -> tuple[Memory, State]:
         words = pad_sequence(texts, batch_first=True)
         lengths = torch.tensor([len(text) for text in texts], device=words.device)
-        present, numbers = within(lengths, words.shape[1]), words[..., Column.WORD]
-        if self.training:
-            is_dropped = torch.rand(numbers.shape, device=words.device) < self.settings.word_dropout
-            numbers = numbers.masked_fill(is_dropped, UNKNOWN)
-        x = self.words(numbers) + _looked_up(
-            self.marks, words[..., Column.TURNS_BEFORE :], _MOST_TURNS
+        present = within(lengths, words.shape[1])
+        x = self._read(words, present)
+        parts = split_heads(self.keys_values(x), 4, self.settings.heads)
+        keys_values, zeros = (
+            tuple(p.contiguous() for p in parts),
+            x.new_zeros(len(x), self.settings.width),
         )
-        places = torch.arange(words.shape[1], device=words.device)
-        rows = torch.arange(len(texts), device=words.device)[:, None] * words.shape[1]
-        backwards = (rows + torch.where(present, lengths[:, None] - 1 - places, places)).flatten()
-
-        def flipped(x: Tensor) -> Tensor:
-            return x.flatten(0, 1).index_select(0, backwards).view_as(x)
-
-        for ahead, back in zip(self.readers[::2], self.readers[1::2], strict=True):
-            x = self.dropout(x)
-            read = [run_lstm(ahead, x, lengths), flipped(run_lstm(back, flipped(x), lengths))]
-            x = torch.cat(read, dim=2) + (
-                x if x.shape[2] == 2 * ahead.hidden_size else x.repeat(1, 1, 2)
-            )
-        x = self.dropout(self.text_norm(x))
-        keys_values = split_heads(self.keys_values(x), 4, self.settings.heads)
         memory = Memory(
             words,
             present,
-            tuple(each.contiguous() for each in keys_values),
+            key_index(words[..., Column.KEY]),
+            keys_values,
             self.match_parts(x),
             self.mentions(x),
         )
-        zeros = x.new_zeros(len(texts), self.settings.width)
         return memory, [(zeros, zeros), (zeros, zeros)]
 
     def step(self, memory: Memory, state: State, look: Look) -> tuple[Choices, State]:
         state = list(state)
 
         def once(layer: int, x: Tensor) -> Tensor:
-            state[layer] = lstm_step(self.walkers[layer], x, state[layer])  # type: ignore[arg-type]
+            state[layer] = lstm_step(self.walkers[layer], x, state[layer])
             return state[layer][0]
 
         return self._choose(memory, look, Packing(look.present), once), state
 
+    def _read(self, words: Tensor, present: Tensor) -> Tensor:
+        """Each word in its context, from LSTMs that run both ways."""
+        numbers, lengths = words[..., Column.WORD], present.sum(dim=1)
+        if self.training:
+            is_dropped = torch.rand(numbers.shape, device=words.device) < self.settings.word_dropout
+            numbers = numbers.masked_fill(is_dropped, UNKNOWN)
+        marks = _looked_up(self.marks, words[..., Column.TURNS_BEFORE :], _MOST_TURNS)
+        places = torch.arange(words.shape[1], device=words.device)
+        rows = torch.arange(len(words), device=words.device)[:, None] * words.shape[1]
+        backwards = (rows + torch.where(present, lengths[:, None] - 1 - places, places)).flatten()
+
+        def flipped(x: Tensor) -> Tensor:
+            return x.flatten(0, 1).index_select(0, backwards).view_as(x)
+
+        x = self.words(numbers) + marks
+        for layer, (ahead, back) in enumerate(
+            zip(self.readers[::2], self.readers[1::2], strict=True)
+        ):
+            x = self.dropout(x)
+            read = [run_lstm(ahead, x, lengths), flipped(run_lstm(back, flipped(x), lengths))]
+            x = torch.cat(read, dim=2) + (x if layer else x.repeat(1, 1, 2))
+        return self.dropout(self.text_norm(x))
+
     def _choose(
         self, memory: Memory, look: Look, packing: Packing, recur: Callable[[int, Tensor], Tensor]
     ) -> Choices:
-        seen, length = look.surroundings, memory.words.shape[1]
-        owner = look.present.nonzero()[:, 0]
-        matches = _matches(seen, memory.words[..., Column.KEY], owner)
+        seen, length, owner = look.surroundings, memory.words.shape[1], look.present.nonzero()[:, 0]
+        matches = find_matches(seen, memory.words[..., Column.KEY], memory.key_index, owner)
         parts = memory.match_parts.flatten(0, 1).index_select(
             0, owner[matches.walker] * length + matches.word
         )
-        vectors = (parts[:, _MATCH_SIZE:] + self.match_place(matches.features)).relu()
-        first, second = vectors.chunk(2, dim=1)
-        cell = matches.walker * length + matches.word
+        first, second = (
+            (parts[:, _MATCH_SIZE:] + self.match_place(matches.features)).relu().chunk(2, 1)
+        )
         # A word whose place is in sight draws attention, which lets a walker who miscounts recover.
-        bias = first.new_zeros(len(owner) * length, 2 * self.settings.heads)
-        bias = bias.index_add_(0, cell, self.match_bias(first).to(bias.dtype)).view(
-            len(owner), length, 2, -1
+        draws, cell = self.match_bias(first), matches.walker * length + matches.word
+        bias = draws.new_zeros(len(owner) * length, draws.shape[1]).index_add_(0, cell, draws)
+        biases = (
+            packing.pad(bias.view(len(owner), -1))
+            .unflatten(2, (length, 2, -1))
+            .permute(3, 0, 4, 1, 2)
         )
 
         def strongest(values: Tensor) -> Tensor:
-            index = matches.walker[:, None].expand_as(values)
-            return values.new_zeros(len(owner), _MATCH_SIZE).scatter_reduce(
-                0, index, values, "amax"
+            index, zeros = (
+                matches.walker[:, None].expand_as(values),
+                values.new_zeros(len(owner), _MATCH_SIZE),
             )
-
-        def attend(layer: int, query: Tensor) -> tuple[Tensor, Tensor]:
-            key, value = memory.keys_values[2 * layer : 2 * layer + 2]
-            (heads,) = split_heads(packing.pad(self.queries[layer](query)), 1, self.settings.heads)
-            scores = (heads * key.shape[3] ** -0.5) @ key.mT + packing.pad(
-                bias[:, :, layer].flatten(1)
-            ).unflatten(2, (length, -1)).permute(0, 3, 1, 2)
-            weights = scores.masked_fill(~memory.present[:, None, None], -torch.inf).softmax(dim=3)
-            return packing.pack((weights @ value).transpose(1, 2).flatten(2)), weights[:, 0]
+            return zeros.scatter_reduce(0, index, values, "amax")
 
         here = self.street(torch.cat([seen.street, strongest(first)], dim=1))
         here = here + _looked_up(self.counts, seen.counts, wayfinding.MOST_COUNTED)
@@ -226,19 +229,15 @@ class Follower(nn.Module):
             here = here + self.panorama({"panorama": seen.panorama})
         here = self.norms[0](here)
         lower = recur(0, here)
-        said, pointer = attend(0, torch.cat([here, lower], dim=1))
-        gate = (self.match_query(lower)[matches.walker] * parts[:, :_MATCH_SIZE]).sum(
-            1, keepdim=True
-        )
+        said, pointer = self._attend(0, memory, packing, [here, lower], biases[0])
+
+        # The same shop means one thing before a turn and another after it, so progress gates it.
+        gate = (self.match_query(lower)[matches.walker] * parts[:, :_MATCH_SIZE]).sum(1, True)
         gated = strongest(second * (gate * _MATCH_SIZE**-0.5).sigmoid().to(second.dtype))
-        blended = self.norms[1](
-            self.blend(self.dropout(torch.cat([here, lower, said, gated], dim=1)))
-        )
+        blended = self.norms[1](self.blend(self.dropout(torch.cat([here, lower, said, gated], 1))))
         upper = recur(1, blended)
-        said_again, _ = attend(1, torch.cat([blended, upper], dim=1))
-        mind = self.decide(
-            self.dropout(torch.cat([here, blended, upper, said_again], dim=1))
-        ).relu()
+        said, _ = self._attend(1, memory, packing, [blended, upper], biases[1])
+        mind = self.decide(self.dropout(torch.cat([here, blended, upper, said], dim=1))).relu()
 
         ways = (self.way(seen.ways) * self.wish(mind)[:, None]).sum(dim=2).float()
         is_near = torch.zeros(len(owner) * length, dtype=torch.bool, device=owner.device)
@@ -249,6 +248,17 @@ class Follower(nn.Module):
             packing.pack(pointer).float(),
             is_near.view(-1, length),
         )
+
+    def _attend(
+        self, layer: int, memory: Memory, packing: Packing, asking: list[Tensor], bias: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """What the text says to each walker, and the first head's weights."""
+        key, value = memory.keys_values[2 * layer : 2 * layer + 2]
+        queries = packing.pad(self.queries[layer](torch.cat(asking, dim=1)))
+        (heads,) = split_heads(queries * key.shape[3] ** -0.5, 1, self.settings.heads)
+        scores = (heads @ key.mT + bias).masked_fill(~memory.present[:, None, None], -torch.inf)
+        weights = scores.softmax(dim=3)
+        return packing.pack(join_heads(weights @ value)), weights[:, 0]
 
 
 def _tables(count: int, most: int, size: int) -> nn.EmbeddingBag:
@@ -263,26 +273,3 @@ def _looked_up(tables: nn.EmbeddingBag, numbers: Tensor, most: int) -> Tensor:
         numbers.shape[-1], device=numbers.device
     )
     return tables(rows.flatten(0, -2)).unflatten(0, numbers.shape[:-1])
-
-
-def _matches(seen: Surroundings, text_keys: Tensor, owner: Tensor) -> Matches:
-    shift = 2**31 * torch.arange(len(text_keys), device=owner.device)[:, None]
-    sorted_keys = (text_keys + shift).flatten().sort().values
-    wanted = seen.place_keys + shift[owner[seen.place_walker]]
-    at = torch.searchsorted(sorted_keys, wanted).clamp_(max=len(sorted_keys) - 1)
-    is_said = (sorted_keys[at] == wanted) & (seen.place_keys > 0)
-    places = is_said.any(dim=1).nonzero()[:, 0]
-    keys, walker = seen.place_keys[places], seen.place_walker[places]
-    equal = keys[:, :, None] == text_keys[owner[walker]][:, None]
-    row, word = equal.any(dim=1).nonzero().unbind(1)
-
-    is_name, is_kind = equal[row, :NAME_KEYS, word].any(1), equal[row, NAME_KEYS:, word].any(1)
-    said = is_said[places, :NAME_KEYS].sum(1) / (keys[:, :NAME_KEYS] > 0).sum(1).clamp(min=1)
-    ahead, right, is_street = seen.place_offsets[places[row]].unbind(1)
-    metres, share = torch.hypot(ahead, right), said[row] * is_name
-    centres = torch.linspace(-1, 1, _TENTS, device=owner.device) * PLACE_METRES
-    tents = (1 - (ahead[:, None] - centres).abs() / (centres[1] - centres[0])).clamp(min=0)
-    flags = [ahead / 25, (right / 8).tanh(), right.abs() / 25, metres / 25, share, share == 1]
-    features = torch.cat([tents, torch.stack([*flags, is_kind, is_street], dim=1)], dim=1)
-    is_met = (metres <= _MET_METRES) & (is_kind | (share >= 0.5)) & (is_street == 0)
-    return Matches(walker[row], word, features, is_met)

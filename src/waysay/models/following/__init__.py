@@ -1,0 +1,1 @@
+"""Our own follower, which chooses among links where the paper's navigators choose actions."""

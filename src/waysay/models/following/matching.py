@@ -1,0 +1,54 @@
+"""Which words of the directions match which places in sight."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from waysay.wayfinding import NAME_KEYS, PLACE_METRES
+
+_TENTS = 11
+MATCH_FEATURES = _TENTS + 8
+_MET_METRES = 35
+_KEYS = 2**31
+
+
+class Matches(NamedTuple):
+    """A row for each pair of a word and a place that share a key."""
+
+    walker: Tensor
+    word: Tensor
+    features: Tensor
+    """Where the place stands, and how well it matches."""
+    is_met: Tensor
+    """It is close, and matches well enough to be taken for the place that was meant."""
+
+
+def key_index(text_keys: Tensor) -> Tensor:
+    """Every text's keys in one sorted list. Few places match at all, and one search finds those."""
+    rows = torch.arange(len(text_keys), device=text_keys.device)[:, None]
+    return (text_keys + _KEYS * rows).flatten().sort().values
+
+
+def find_matches(seen: Any, text_keys: Tensor, sorted_keys: Tensor, owner: Tensor) -> Matches:
+    """`seen` is `Surroundings` as tensors, and `owner` is each walker's row of `text_keys`."""
+    wanted = seen.place_keys + _KEYS * owner[seen.place_walker, None]
+    at = torch.searchsorted(sorted_keys, wanted).clamp_(max=len(sorted_keys) - 1)
+    is_said = (sorted_keys[at] == wanted) & (seen.place_keys > 0)
+    places = is_said.any(dim=1).nonzero()[:, 0]
+    if not len(places):
+        return Matches(places, places, seen.street.new_zeros(0, MATCH_FEATURES), places > 0)
+    keys, walker = seen.place_keys[places], seen.place_walker[places]
+    equal = keys[:, :, None] == text_keys[owner[walker]][:, None]
+    row, word = equal.any(dim=1).nonzero().unbind(1)
+
+    is_name, is_kind = equal[row, :NAME_KEYS, word].any(1), equal[row, NAME_KEYS:, word].any(1)
+    said = is_said[places, :NAME_KEYS].sum(1) / (keys[:, :NAME_KEYS] > 0).sum(1).clamp(min=1)
+    ahead, right, is_street = seen.place_offsets[places[row]].unbind(1)
+    metres, share = torch.hypot(ahead, right), said[row] * is_name
+    centres = torch.linspace(-PLACE_METRES, PLACE_METRES, _TENTS, device=owner.device)
+    tents = (1 - (ahead[:, None] - centres).abs() / (centres[1] - centres[0])).clamp(min=0)
+    flags = [ahead / 25, (right / 8).tanh(), right.abs() / 25, metres / 25, share, share == 1]
+    features = torch.cat([tents, torch.stack([*flags, is_kind, is_street], dim=1)], dim=1)
+    is_met = (metres <= _MET_METRES) & (is_kind | (share >= 0.5)) & (is_street == 0)
+    return Matches(walker[row], word, features, is_met)
