@@ -1,5 +1,6 @@
 """`waysay follow`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +14,9 @@ from waysay.cli.options import (
     Landmarks,
     OutputFile,
 )
-from waysay.cli.output import emit, protect_inputs
+from waysay.cli.output import emit_shared, protect_inputs
 from waysay.errors import WaysayError
-from waysay.records import Route
+from waysay.records import Route, Walk
 
 app = Typer()
 
@@ -66,10 +67,14 @@ def follow(
         panoid = city.graph.panoids[city.graph.locate(start or "")]
         wanted = [Route(0, (panoid,), text or "", heading or 0.0, "--text")]
     agent = api.load(model, device, job="follow")
-    walks = agent.follow(
-        wanted, city, features=features, max_actions=max_actions, plan=plan, explain=explain
-    )
-    if geojson or (output and output.suffix.lower() == ".geojson"):
-        emit([walks_geojson(walks, city.graph)], output)
-    else:
-        emit(map(walk_line, walks), output)
+
+    def walked(some: Iterable[Route], _: slice) -> list[Walk]:
+        options = {"max_actions": max_actions, "plan": plan, "explain": explain}
+        return agent.follow(list(some), city, features=features, **options)
+
+    def as_lines(walks: Iterable[Walk]) -> Iterable[str]:
+        if geojson or (output and output.suffix.lower() == ".geojson"):
+            return [walks_geojson(walks, city.graph)]
+        return map(walk_line, walks)
+
+    emit_shared(walked, wanted, as_lines, output)

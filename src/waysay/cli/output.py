@@ -1,13 +1,15 @@
 """Results on standard output or in a file."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from waysay.errors import WaysayError
 from waysay.files import write_lines
+from waysay.processes import Item, Result, Work, processes, shared
 
 if TYPE_CHECKING:
     from waysay.metrics.measure import Score
@@ -40,6 +42,21 @@ def emit(lines: Iterable[str], output: Path | None) -> None:
             print(line, flush=True)
     else:
         write_lines(output, lines)
+
+
+def emit_shared(
+    work: Work[Item, Result],
+    items: Iterable[Item],
+    as_lines: Callable[[Iterable[Result]], Iterable[str]],
+    output: Path | None,
+) -> None:
+    """Under a launcher, each process works on its share, and the first writes all the results."""
+    with processes() as (rank, count):
+        results = shared(work, items, rank, count)
+        if rank == 0:
+            emit(as_lines(results), output)
+        else:
+            deque(results, maxlen=0)
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

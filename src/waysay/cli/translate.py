@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,9 @@ from typer import Argument, Option, Typer
 
 from waysay import api
 from waysay.cli.options import Device, Features, OutputFile
-from waysay.cli.output import emit, protect_inputs
+from waysay.cli.output import emit_shared, protect_inputs
+from waysay.errors import WaysayError
+from waysay.processes import process_count
 
 app = Typer()
 
@@ -27,6 +30,9 @@ def translate(
     image: Annotated[
         Path | None, Option(metavar="FILE", help="A photograph that goes with every line.")
     ] = None,
+    shuffle_pictures: Annotated[
+        bool, Option("--shuffle-pictures", help="Give each line another's, to check that it looks.")
+    ] = False,
     beam: Annotated[int | None, Option(metavar="N", help="[default: the model's]")] = None,
     n_best: Annotated[
         int | None, Option(metavar="N", help="Print the best N, with scores, as JSON lines.")
@@ -51,21 +57,33 @@ def translate(
     pictures = translator.pictures(
         features=features, image_list=image_list, image=image, text_file=file
     )
+    if shuffle_pictures:
+        if pictures is None:
+            raise WaysayError("--shuffle-pictures needs --features.")
+        pictures = pictures.shuffled()
+    if file is None and process_count() > 1:
+        raise WaysayError("Several processes cannot share standard input. Give a file.")
     with file.open("rb") if file else sys.stdin.buffer as source:
-        lines = iter_lines(source, str(file or "standard input"))
-        if score:
-            totals = translator.score(list(lines), read_lines(score), pictures)
-            emit((f"{total:.4f}" for total in totals), output)
-            return
-        results = translator.stream(
-            lines,
-            beam=beam,
-            n_best=1 if n_best is None else n_best,
-            pictures=pictures,
-            lines_at_once=1 if source.isatty() else LINES_AT_ONCE,
-        )
-        if n_best is None:
-            emit((found[0].text for found in results), output)
-        else:
-            lists = ([each._asdict() for each in found] for found in results)
-            emit((json.dumps(found, ensure_ascii=False) for found in lists), output)
+        lines: Iterable[str] = iter_lines(source, str(file or "standard input"))
+        given = read_lines(score) if score else []
+        if process_count() > 1 and (pictures or score):
+            # Counted whole, since a process that has only a share could not tell.
+            lines = list(lines)
+            translator.check_counts(len(lines), len(given) if score else len(lines), pictures)
+
+        def translated(some: Iterable[str], span: slice) -> Iterable[str]:
+            seen = pictures and pictures.for_lines(span)
+            if score:
+                return (f"{total:.4f}" for total in translator.score([*some], given[span], seen))
+            at_once = 1 if source.isatty() else LINES_AT_ONCE
+            wanted = 1 if n_best is None else n_best
+            results = translator.stream(
+                some, beam=beam, n_best=wanted, pictures=seen, lines_at_once=at_once
+            )
+            if n_best is None:
+                return (found[0].text for found in results)
+            return (
+                json.dumps([t._asdict() for t in found], ensure_ascii=False) for found in results
+            )
+
+        emit_shared(translated, lines, iter, output)

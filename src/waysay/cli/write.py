@@ -1,5 +1,6 @@
 """`waysay write`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from waysay import api
 from waysay.cli.options import Device, Features, GraphFolder, Landmarks, OutputFile, Seed
-from waysay.cli.output import emit, protect_inputs
+from waysay.cli.output import emit_shared, protect_inputs
 from waysay.errors import WaysayError
 
 app = Typer()
@@ -40,7 +41,7 @@ def write(
     from waysay.jobs.write.author import Commission
     from waysay.streets.sampling import route_between
 
-    if routes and (start or goal) or not routes and (restyle or not (start and goal)):  # noqa: RUF021
+    if (start or goal) if routes else (restyle or not (start and goal)):
         raise WaysayError("Give either a route file, or --from and --to without --restyle.")
     protect_inputs(output, routes, landmarks, features, find_graph(graph), Path(model))
     city = read_city(graph, landmarks, need_links=False)
@@ -48,5 +49,7 @@ def write(
     wanted = (
         stream_routes(routes) if routes else [route_between(city.graph, start or "", goal or "")]
     )
-    written = api.load(model, device, job="write").stream(wanted, commission)
-    emit(map(route_line, written), output)
+    author = api.load(model, device, job="write")
+    emit_shared(
+        lambda some, _: author.stream(some, commission), wanted, partial(map, route_line), output
+    )

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,18 @@ class Pictures:
         if not np.isfinite(vectors).all():
             raise WaysayError(f"{self.origin} holds values that are not finite numbers.")
         return vectors, rows >= 0
+
+    def for_lines(self, span: slice) -> "Pictures":
+        return self if self.rows is None else replace(self, rows=self.rows[span])
+
+    def shuffled(self) -> "Pictures":
+        """Each line that has a picture gets another line's, to check that a model looks."""
+        lines = np.flatnonzero(self.rows >= 0) if self.rows is not None else np.zeros(0, int)
+        if self.rows is None or len(lines) < 2:
+            raise WaysayError("Shuffling needs two or more lines with pictures of their own.")
+        order, rows = np.random.default_rng(0).permutation(lines), self.rows.copy()
+        rows[order] = self.rows[np.roll(order, 1)]
+        return replace(self, rows=rows)
 
     def check_count(self, lines: int, text: str) -> None:
         if self.rows is not None and len(self.rows) != lines:

@@ -130,7 +130,7 @@ def walks_geojson(walks: Iterable[Walk], graph: Graph) -> str:
         ]
         geometry = {"type": "LineString", "coordinates": points}
         if len(points) == 1:
-            geometry = {"type": "Point", "coordinates": points[0]}  # type: ignore[dict-item]
+            geometry = {"type": "Point", "coordinates": points[0]}
         features.append({"type": "Feature", "geometry": geometry, "properties": _fields(walk)})
     return json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False)
 

@@ -1,11 +1,8 @@
 """From pictures, StreetLearn's database or other people's `.npy` files to a feature store."""
 
 import logging
-import os
 from collections.abc import Sequence
 from pathlib import Path
-
-import torch
 
 from waysay import projection
 from waysay.config import nearest
@@ -69,10 +66,7 @@ def extract_features(
 def _encode(pictures: Sequence[Picture], out: Path, name: str | None, device_name: str) -> None:
     if name is None:
         name = PANORAMA_DEFAULT if is_panorama(pictures[0].read()) else PHOTOGRAPH_DEFAULT
-    device = choose_device(device_name)
-    if device == torch.device("cuda"):
-        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-    encoder = ENCODERS[name](device)
+    encoder = ENCODERS[name](device := choose_device(device_name))
     ids = [picture.panoid if encoder.for_panoramas else picture.name for picture in pictures]
     check_ids(ids)
     kind = "panoramas" if encoder.for_panoramas else "photographs"

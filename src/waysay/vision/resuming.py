@@ -7,26 +7,20 @@ replaced or removed. Once none is missing, one process hands them all to `write_
 
 import hashlib
 import logging
-import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from datetime import timedelta
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
-from torch import distributed
 
 from waysay.arrays import Floats
 from waysay.features import StoreHeader, as_stored, write_store
 from waysay.files import replacing
+from waysay.processes import processes
 from waysay.progress import track
 
 Compute = Callable[[list[str]], Iterable[Mapping[str, Floats]]]
 """From ids to their features, in the same order."""
-
-_LONGEST_WAIT = timedelta(days=7)
-"""A resumed process may have nothing left to do while another has hours."""
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +35,7 @@ def build_store(
         name: kept / f"{hashlib.sha256(ascii((header, name, version)).encode()).hexdigest()}.npz"
         for name, version in versions.items()
     }
-    with _processes() as (rank, count):
+    with processes() as (rank, count):
         share = list(parts)[rank::count]
         missing = [name for name in share if not parts[name].exists()]
         if done := len(share) - len(missing):
@@ -65,17 +59,3 @@ def build_store(
 def _read_part(path: Path) -> dict[str, Floats]:
     with np.load(path) as arrays:
         return dict(arrays)
-
-
-@contextmanager
-def _processes() -> Iterator[tuple[int, int]]:
-    """This process's rank and the number of them. Leaving waits for all the others."""
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield 0, 1
-        return
-    distributed.init_process_group("gloo", timeout=_LONGEST_WAIT)
-    try:
-        yield distributed.get_rank(), distributed.get_world_size()
-        distributed.barrier()
-    finally:
-        distributed.destroy_process_group()
