@@ -47,7 +47,7 @@ def guidance_in(text: str) -> list[Guidance]:
         is_and = (match["verb"] or "").lower() == "and"
         if is_and and _TWO_SIDES.search(text[max(0, match.start() - 12) : match.start()]):
             continue  # "Shops on the left and right."
-        named: list[Manner] = [m for m in ("around", "bend", "fork") if match[m]]  # type: ignore[misc]
+        named: list[Manner] = [m for m in ("around", "bend", "fork") if match[m]]
         if "sharp" in phrase or "hard" in phrase:
             named.append("sharp")
         named.append("slight" if match["slight"] or "slight" in phrase else "turn")

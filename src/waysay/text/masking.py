@@ -13,6 +13,8 @@ OBJECT_TAGS = frozenset(
 )
 """The paper's list, for masking and for #infill."""
 
+_COLOUR = re.compile("black|white|gr[ae]y|red|orange|yellow|green|blue|purple|pink|brown|tan")
+
 # Names are an open class and a map's own words are few, so a word that is not listed is a name.
 _OPENERS = (
     "head|turn|continue|keep|make|take|at|slight|sharp|merge|enter|exit|go|walk|cross|pass|follow"
@@ -51,6 +53,14 @@ def mask_objects(text: str) -> str:
             joins = len(spans) > first and not text[spans[-1][1] : word.start].strip(" \t\n.&")
             spans.append((spans.pop()[0] if joins else word.start, word.end))
     return _masked(text, spans)
+
+
+def mask_colours_and_nouns(caption: str) -> str:
+    """A caption without what its picture shows most plainly, with a `_` for each such word."""
+    for word in reversed([word for sentence in tag_sentences(caption) for word in sentence]):
+        if word.tag.startswith("NN") or _COLOUR.fullmatch(word.text):
+            caption = f"{caption[: word.start]}_{caption[word.end :]}"
+    return caption
 
 
 def infilled_words(text: str) -> set[str]:

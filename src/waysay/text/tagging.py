@@ -42,7 +42,7 @@ def tag_sentences(text: str) -> list[list[Word]]:
     guiding = {at for phrase in guidance_in(text) for at in range(phrase.start, phrase.end)}
     sentences, start = [], 0
     for sentence in split_sentences(text):
-        words, before = [], ""
+        words, before = list[Word](), ""
         # Where every letter is a capital, capitals mark no names.
         has_names = not sentence.isupper()
         for token in _TOKEN.finditer(text, start, start + len(sentence)):
