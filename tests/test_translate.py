@@ -120,7 +120,7 @@ def test_n_best_scores_agree_with_scoring(run, translator, command, tmp_path):
     (tmp_path / "in.de").write_text(found[0]["text"])
     total = float(command("translate", run, tmp_path / "in.en", "--score", tmp_path / "in.de")[1])
     (tokens,) = translator.codec.encode_targets([GERMAN])
-    assert total / (len(tokens) + 1) == pytest.approx(found[0]["score"], abs=1e-3)
+    assert total / (len(tokens) + 1) ** 1.5 == pytest.approx(found[0]["score"], abs=1e-3)
     assert translator.score([ENGLISH], ["A green bear"]) == [-math.inf]
     assert translator.score([ENGLISH], [GERMAN + "\u72ac"]) == [-math.inf]
 
@@ -252,6 +252,32 @@ def test_reproduce_makes_the_table_and_the_figure(captions, command, tmp_path):
     assert len(ElementTree.parse(tmp_path / "out/figure-3.svg").findall("{*}polyline")) == 3
     _, again, err = command(*given, "--features", data / "features")
     assert (again, err.count("Nothing left to do")) == (report, 6)
+
+
+def test_the_awareness_check_finds_that_masked_colours_come_from_pictures(
+    captions, command, tmp_path
+):
+    data = shutil.copytree(captions, tmp_path / "data")
+    for name in ("val.en", "val.de", "features/val-toy.npy"):
+        shutil.copy(data / name, data / name.replace("val", "test"))
+    overrides = small(
+        "translator-fast", epochs=12, batch_size=30, evaluate_every=12, learning_rate=0.02
+    )
+    sets = [f"--set={each}" for each in as_overrides(overrides)]
+    given = ("--data", data, "--features", data / "features", "--out", tmp_path / "out", *sets)
+    status, report, err = command("reproduce", "awareness", *given)
+    assert status == 0, err
+    assert (tmp_path / "out/masked/train.en").read_text().startswith("A _ _ ")
+    written = [
+        (tmp_path / f"out/awareness-{n}-pictures.de").read_text() for n in ("true", "shuffled")
+    ]
+    wanted = [line.split()[1] for line in (data / "test.de").read_text().splitlines()]
+    true, shuffled = (
+        sum(colour in line for colour, line in zip(wanted, text.splitlines(), strict=True))
+        for text in written
+    )
+    assert (true, shuffled < 20) == (40, True)
+    assert "p against shuffled" in report
 
 
 @pytest.mark.pretrained

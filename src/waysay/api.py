@@ -33,9 +33,10 @@ def train(
     from waysay.jobs.registry import job_of
     from waysay.recipes import as_overrides, load_recipe
     from waysay.training.loop import fit
-    from waysay.training.run import Progress, Run
+    from waysay.training.run import Inputs, Progress, Run
 
-    run = Run(Path(out))
+    landmarks, features = (Path(path) if path else None for path in (landmarks, features))
+    run = Run(Path(out), Inputs(data=Path(data), landmarks=landmarks, features=features))
     saved = run.saved_progress() if resume else None
     overrides = [*(saved.overrides if saved else ()), *as_overrides(overrides)]
     resolved = load_recipe(recipe, overrides)
@@ -54,7 +55,6 @@ def train(
     if inherited and (heads := inherited.card.model.get("heads")) != resolved.model.get("heads"):
         raise WaysayError(f"{start} has {heads} heads. Add --set model.heads={heads}.")
     torch.manual_seed(resolved.train.seed)
-    landmarks, features = (Path(path) if path else None for path in (landmarks, features))
     task = job_of(resolved.architecture).task(resolved, Path(data), landmarks, features, inherited)
 
     if saved and saved.fingerprint != task.fingerprint:
@@ -96,11 +96,11 @@ def describe(path: PathLike) -> dict[str, Any]:
         return store.header.model_dump() | {"pictures": len(store.rows)}
 
     from waysay.checkpoint import open_checkpoint
-    from waysay.data.json_records import read_objects
+    from waysay.training.run import Run
 
-    checkpoint, log = open_checkpoint(path), Path(path) / "log.jsonl"
+    checkpoint = open_checkpoint(path)
     weights = sum(tensor.numel() for tensor in checkpoint.weights().values())
     description = checkpoint.card.model_dump() | {"parameters": weights}
-    for _, evaluation in read_objects(log) if log.exists() else ():
+    for evaluation in Run(Path(path)).evaluations():
         description |= {"best": evaluation} if evaluation["best"] else {}
     return description

@@ -1,6 +1,8 @@
 """`waysay demo`."""
 
+import shutil
 from contextlib import nullcontext
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -10,8 +12,6 @@ from typer import Option, Typer
 from waysay.cli.output import print_table
 
 app = Typer()
-
-_METRICS = ("SPD", "SED", "nDTW")
 
 
 @app.command()
@@ -24,22 +24,22 @@ def demo(
         bool, Option("--control", help="Also train with the panoramas shuffled among the nodes.")
     ] = False,
 ) -> None:
-    """Generate a town, train an agent in it and score it, offline."""
+    """Run the navigation paper's pipeline in a generated town, offline, and write a report."""
     from waysay.demo import run_demo
 
     with nullcontext(out) if out else TemporaryDirectory(prefix="waysay-demo-") as folder:
-        agents = run_demo(Path(folder), control)
+        outcome = run_demo(Path(folder), control)
+        report = outcome.report if out else Path(shutil.copy(outcome.report, _unused_name()))
 
     print("\nA generated town: test routes in a district that training never entered.\n")
-    rows = [["agent", "TC", "95% interval", *_METRICS]]
-    for name, scores in agents.items():
-        completed = scores["TC"]
-        interval = "{:.1f} to {:.1f}".format(*completed.interval) if completed.interval else ""
-        others = (f"{scores[metric].value:.1f}" for metric in _METRICS)
-        rows.append([name, f"{completed.value:.1f}", interval, *others])
-    print_table(rows)
+    print_table(outcome.table())
     print("\nTC is the percentage of routes completed; SPD is the hops left to the goal.")
-    print("These figures say nothing about real streets.")
-    print(
-        f"The town, the runs and the walks are in {out}." if out else "--out DIR keeps the files."
-    )
+    print("p is against the first row. These figures say nothing about real streets.\n")
+    print_table(outcome.translations)
+    print(f"\nOpen {report} for the map, the walks and the directions.")
+    print(f"The town and the runs are in {out}." if out else "--out DIR keeps the other files.")
+
+
+def _unused_name() -> Path:
+    names = (Path(f"waysay-demo{f'-{number}' if number > 1 else ''}.html") for number in count(1))
+    return next(name for name in names if not name.exists())

@@ -1,8 +1,8 @@
-"""`waysay train`, `reproduce`, `info` and `export`."""
+"""`waysay train`, `info` and `export`."""
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
@@ -10,7 +10,6 @@ from waysay import api
 from waysay.cli.options import (
     Features,
     Landmarks,
-    OutFolder,
     Overrides,
 )
 
@@ -21,7 +20,7 @@ app = Typer()
 def train(
     recipe: Annotated[
         str,
-        Argument(help="A TOML file, or a built-in name such as rconcat, ga or vln-transformer."),
+        Argument(help="A TOML file, or a built-in name such as follower, writer or translator."),
     ],
     data: Annotated[Path, Option(metavar="DIR", help="The data folder.")],
     out: Annotated[Path, Option(metavar="RUN", help="The run folder to make.")],
@@ -33,7 +32,7 @@ def train(
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from where RUN stopped.")] = False,
 ) -> None:
-    """Train a model. A navigator takes the richest sight that it is given."""
+    """Train a model. A street model takes the richest sight that it is given."""
     api.train(
         recipe,
         data,
@@ -44,23 +43,6 @@ def train(
         init=init,
         resume=resume,
     )
-
-
-@app.command()
-def reproduce(
-    table: Annotated[Literal["translation"], Argument(help="Which paper's results.")],
-    data: Annotated[Path, Option(metavar="DIR", help="The data folder.")],
-    out: OutFolder,
-    features: Features = None,
-    scale: Annotated[
-        Literal["laptop", "paper"], Option(help="laptop caps each run at 12 epochs.")
-    ] = "paper",
-    overrides: Overrides = None,
-) -> None:
-    """Make every run behind a paper's table, and print the report. Run it again to resume."""
-    from waysay.reproduce.translation import reproduce_translation
-
-    print(reproduce_translation(data, out, features, scale, overrides or ()))
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """Tables and line charts for reports."""
 
+import re
 from collections.abc import Mapping, Sequence
 from html import escape
 
@@ -18,6 +19,19 @@ def with_interval(score: Score | None) -> str:
     if score is None or score.value is None or score.interval is None:
         return "n/a"
     return "{:.2f} ({:.2f} to {:.2f})".format(score.value, *score.interval)
+
+
+def beside(score: Score, quoted: float | None) -> str:
+    """Ours, and the paper's figure in square brackets if it has one."""
+    ours = "n/a" if score.value is None else f"{score.value:.2f}".removesuffix(".00")
+    if score.signature.startswith("TC|"):
+        ours = with_interval(score)
+    return ours if quoted is None else f"{ours} [{quoted}]"
+
+
+def plain_text(text: str) -> str:
+    """Users' text as one cell of a table, in which nothing is taken for markup."""
+    return re.sub(r"([\\`*_|<>\[\]&])", r"\\\1", " ".join(text.split()))
 
 
 def line_chart(

@@ -1,7 +1,7 @@
-"""A run's folder: `best/`, `last/`, the resolved recipe, the log, and what resuming needs."""
+"""A run's folder: `best/`, `last/`, the recipe, its inputs, the log, and what resuming needs."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from pydantic import BaseModel
 from torch import Tensor
 
 from waysay.checkpoint import read_tensors, save_checkpoint, write_tensors
-from waysay.config import Recipe
+from waysay.config import Recipe, parse
+from waysay.data.json_records import read_objects
 from waysay.errors import WaysayError
 from waysay.files import remove, write_lines
 from waysay.training.task import Task
@@ -40,9 +41,18 @@ class Progress(BaseModel):
     history: list[dict[str, Any]] = []
 
 
+class Inputs(BaseModel):
+    """Where a run's data lay when it was last trained. Resuming does not depend on it."""
+
+    data: Path
+    landmarks: Path | None = None
+    features: Path | None = None
+
+
 class Run:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, inputs: Inputs | None = None) -> None:
         self.folder, self.best, self.last = folder, folder / "best", folder / "last"
+        self._inputs = inputs
         self._resume_file = folder / "resume.safetensors"
         self._displaced_best = folder / "resume-best.safetensors"
 
@@ -81,7 +91,20 @@ class Run:
             if self._displaced_best.exists():
                 self._displaced_best.replace(self.best / "weights.safetensors")
             write_lines(self.folder / "recipe.json", [progress.recipe.model_dump_json(indent=2)])
+            if self._inputs:
+                paths = {name: str(path.absolute()) for name, path in self._inputs if path}
+                write_lines(self.folder / "inputs.json", [json.dumps(paths, indent=2)])
             yield
+
+    def saved_inputs(self) -> Inputs | None:
+        """None for a run from before these were recorded."""
+        return next((parse(Inputs, own, where) for where, own in self._read("inputs.json")), None)
+
+    def evaluations(self) -> list[dict[str, Any]]:
+        return [evaluation for _, evaluation in self._read("log.jsonl")]
+
+    def _read(self, name: str) -> Iterable[tuple[str, dict[str, Any]]]:
+        return read_objects(self.folder / name) if (self.folder / name).is_file() else ()
 
     def saved_progress(self) -> Progress | None:
         if not self._resume_file.exists():

@@ -1,0 +1,92 @@
+"""The two-stage pipeline, its tables and the demo, at a size that learns nothing."""
+
+import re
+import socket
+from dataclasses import replace
+
+import pytest
+from toys import small
+
+from waysay.checkpoint import open_checkpoint
+from waysay.data.routes import read_routes
+from waysay.demo import ALONE, BASELINE, SHUFFLED, run_demo
+from waysay.errors import WaysayError
+from waysay.reproduce import scales
+from waysay.reproduce.pipeline import Pipeline, System
+from waysay.reproduce.report import plain_text
+from waysay.town import TINY
+
+
+def tiny_scale(bert=None):
+    changes = {
+        (name, "style"): small(name, epochs=1)
+        for name in ("speaker", "text-attn", "mtst", "writer")
+    }
+    for name in ("rconcat", "ga", "town", "vln-transformer"):
+        for stage in ("alone", "pretrain", "finetune"):
+            changes[name, stage] = small(name, bert, epochs=1, batch_size=64)
+    return replace(scales.LAPTOP, outside_routes=9, seeds=2, changes=changes)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+def test_every_table_is_made_once_and_shares_its_runs(
+    command, streets, bert, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(scales.SCALES, "laptop", tiny_scale(bert))
+    given = ("--data", streets, "--landmarks", streets / "pois.txt", "--out", tmp_path, "--scale")
+    status, report, err = command("reproduce", "navigation", *given, "laptop")
+    assert status == 0, err
+    assert re.findall(r"## (\w+ \d)", report) == [
+        *("Table 7", "Table 5", "Figure 5", "Table 2", "Table 3", "Table 4", "Table 8")
+    ]
+    assert re.search(r"\| vln-transformer\+mtst \| .* \[15\.0\] ", report)
+    assert "On dev, 2 seeds" in report
+    started = re.findall(r"^Run (.*):$", err, re.MULTILINE)
+    assert len(started) == len(set(started)) == len([*(tmp_path / "runs").iterdir()])
+
+    area = {p for route in read_routes(streets / "data/train.json") for p in route.panoids}
+    restyled = read_routes(tmp_path / "routes/outside-writer.json")
+    assert area.issuperset(panoid for route in restyled for panoid in route.panoids)
+    before = contents(tmp_path)
+    status, again, err = command("reproduce", "3", *given, "laptop")
+    assert (status, err, before) == (0, "", contents(tmp_path))
+    assert again.split("## ")[1].strip() in report
+    assert "scale = 'laptop'" in command("reproduce", "table-3", *given, "paper")[2]
+
+
+def test_fine_tuning_starts_from_the_restyled_routes(streets, tmp_path):
+    pipeline = Pipeline(streets, tmp_path, tiny_scale(), outside=streets)
+    with pipeline.running():
+        runs = [pipeline.navigator(System("ga", style), 0) for style in (None, "writer")]
+    alone, pretrained = (open_checkpoint(run).tokenizer.get_vocab() for run in runs)
+    assert "stop" in pretrained.keys() - alone.keys()
+
+
+def test_a_wrong_name_or_folder_is_refused_before_any_work(command, streets, tmp_path):
+    given = ("--data", streets, "--out", tmp_path)
+    assert "Did you mean 'table-" in command("reproduce", "table-6", *given)[2]
+    assert "train.json is missing" in command("reproduce", "2", *given, "--outside", tmp_path)[2]
+    (tmp_path / "mine.txt").touch()
+    assert "holds other files" in command("reproduce", "2", *given)[2]
+    with pytest.raises(WaysayError, match="something other than a demo"):
+        run_demo(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
+
+
+def test_directions_stay_text_in_a_table():
+    assert plain_text("a | <b>\n*c*") == r"a \| \<b\> \*c\*"
+
+
+def test_the_demo_runs_offline_and_a_second_run_changes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("used the network"))
+    given = {"control": True, "settings": TINY, "scale": tiny_scale()}
+    outcome = run_demo(tmp_path, **given)
+    assert {ALONE, BASELINE, SHUFFLED, "pre-trained, mtst"} < outcome.scores.keys()
+    assert "generated" in outcome.scores[ALONE]["TC"].signature
+    assert "crossing a busy street" in outcome.report.read_text(encoding="utf-8")
+    before = contents(tmp_path)
+    assert run_demo(tmp_path, **given) == outcome
+    assert before == contents(tmp_path)
