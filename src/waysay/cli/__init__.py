@@ -8,7 +8,19 @@ import sys
 
 import typer
 
-from waysay.cli import data, demo, features, follow, models, score, translate, write
+from waysay.cli import (
+    data,
+    demo,
+    features,
+    follow,
+    judge,
+    models,
+    reproduce,
+    score,
+    translate,
+    view,
+    write,
+)
 from waysay.cli.memory import reuse_freed_memory
 from waysay.errors import WaysayError
 
@@ -25,9 +37,12 @@ app.add_typer(follow.app)
 app.add_typer(write.app)
 app.add_typer(translate.app)
 app.add_typer(models.app)
+app.add_typer(reproduce.app)
 app.add_typer(data.app, name="data")
 app.add_typer(features.app)
 app.add_typer(score.app, name="score")
+app.add_typer(view.app)
+app.add_typer(judge.app)
 
 
 def main() -> None:

@@ -28,6 +28,11 @@ def pictures_in(folder: Path) -> list[Path]:
     ]
 
 
+def panoramas_of(graph: Path) -> Path | None:
+    """A data folder's own. Given only its `graph/`, nothing beside that is looked at."""
+    return graph / "panoramas" if (graph / "panoramas").is_dir() else None
+
+
 class Views:
     """What lies ahead at each node that has a panorama named after it in `folder`."""
 

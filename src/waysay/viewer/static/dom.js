@@ -101,7 +101,7 @@ export function shortcuts(owner, actions) {
       (target.matches("[type=radio], [type=range]") && /^(Arrow|Home|End)/.test(key)) ||
       (target.matches("button, summary, [type=radio], [type=checkbox]") && key === " ");
     if (taken || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (!Object.hasOwn(actions, key) || !owner.offsetParent) return;
+    if (!Object.hasOwn(actions, key) || !owner.getClientRects().length) return;
     event.preventDefault();
     actions[key]();
   });

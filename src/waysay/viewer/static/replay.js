@@ -44,7 +44,8 @@ export class Replay {
     return this;
   }
 
-  /** Show a scene, as painter.js describes it, at its first step. */
+  /** Show a scene, as painter.js describes it, at its first step. Without `fit`, the map moves
+   * only if it must. */
   load(scene, { fit = true } = {}) {
     this.#scene = { walks: [], ...scene };
     const paths = this.#scene.walks.map((walk) => walk.path);
@@ -52,7 +53,7 @@ export class Replay {
     this.slider.max = this.#last;
     for (const control of this.controls.querySelectorAll("button, input")) control.disabled = !this.#last;
     const nodes = [scene.gold ?? [], ...paths].flat();
-    if (fit || !this.map.holds(nodes)) this.map.fit(nodes);
+    if (fit || (this.#last && !this.map.holds(nodes))) this.map.fit(nodes);
     this.#step = -1;
     this.seek(0);
   }

@@ -1,6 +1,7 @@
 // What goes with one step of a walk: the sentence being followed, the odds and the view.
 
 import { colourOf, el, tint } from "./dom.js";
+import { Replay, sceneOf } from "./replay.js";
 
 const ACTIONS = ["Forward", "Left", "Right", "Stop"];
 
@@ -34,7 +35,7 @@ export function odds(walk, step) {
 }
 
 /** The street ahead, from the server. It keeps the last picture until the next has come. */
-export class Window {
+export class ViewAhead {
   #wanted = "";
   #isLoading = false;
 
@@ -42,7 +43,7 @@ export class Window {
     this.city = city;
     const [onload, onerror] = [() => this.#arrived(true), () => this.#arrived(false)];
     this.image = el("img", { alt: "The view ahead", onload, onerror });
-    this.element = el(".window", this.image, el("span", "No panorama here"));
+    this.element = el(".view", this.image, el("span", "No panorama here"));
   }
 
   look(path, step, heading) {
@@ -62,4 +63,16 @@ export class Window {
     this.element.classList.toggle("empty", !isThere);
     this.#load();
   }
+}
+
+/** A replay of one route, with the view ahead in a corner of the map where there are panoramas. */
+export function routePlayer(city, hasViews) {
+  const replay = new Replay(city).withKeys();
+  const view = hasViews && new ViewAhead(city);
+  if (view) replay.map.element.append(view.element);
+  const load = (route) => {
+    if (view) replay.onstep = (step) => view.look(route.path, step, route.heading);
+    replay.load(sceneOf(route));
+  };
+  return { replay, load };
 }
