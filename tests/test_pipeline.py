@@ -2,10 +2,9 @@
 
 import re
 import socket
-from dataclasses import replace
 
 import pytest
-from toys import small
+from toys import tiny_scale
 
 from waysay.checkpoint import open_checkpoint
 from waysay.data.routes import read_routes
@@ -15,17 +14,6 @@ from waysay.reproduce import scales
 from waysay.reproduce.pipeline import Pipeline, System
 from waysay.reproduce.report import plain_text
 from waysay.town import TINY
-
-
-def tiny_scale(bert=None):
-    changes = {
-        (name, "style"): small(name, epochs=1)
-        for name in ("speaker", "text-attn", "mtst", "writer")
-    }
-    for name in ("rconcat", "ga", "town", "vln-transformer"):
-        for stage in ("alone", "pretrain", "finetune"):
-            changes[name, stage] = small(name, bert, epochs=1, batch_size=64)
-    return replace(scales.LAPTOP, outside_routes=9, seeds=2, changes=changes)
 
 
 def contents(folder):

@@ -164,7 +164,7 @@ def test_a_run_is_never_overwritten(train, tmp_path):
         train("ga", tmp_path / "run", max_steps=2, learning_rate=0.01, resume=True)
     with (
         Run(tmp_path / "run").claimed(Run(tmp_path / "run").saved_progress()),
-        pytest.raises(WaysayError, match="Another run"),
+        pytest.raises(WaysayError, match="Another command"),
     ):
         train("ga", tmp_path / "run", max_steps=2, resume=True)
     assert contents(tmp_path) == before

@@ -3,6 +3,7 @@
 import json
 import random
 import string
+from dataclasses import replace
 
 import numpy as np
 
@@ -152,6 +153,25 @@ def small(recipe, bert=None, **train):
     return {f"model.{key}": value for key, value in model.items()} | {
         f"train.{key}": value for key, value in train.items()
     }
+
+
+def tiny_scale(bert=None):
+    from waysay.reproduce import scales
+
+    changes = {
+        (name, "style"): small(name, epochs=1)
+        for name in ("speaker", "text-attn", "mtst", "writer")
+    }
+    for name in ("rconcat", "ga", "town", "vln-transformer"):
+        for stage in ("alone", "pretrain", "finetune"):
+            changes[name, stage] = small(name, bert, epochs=1, batch_size=64)
+    return replace(scales.LAPTOP, outside_routes=9, seeds=2, changes=changes)
+
+
+def use_tiny_laptop_scale():
+    from waysay.reproduce import scales
+
+    scales.SCALES["laptop"] = replace(tiny_scale(), seeds=1)
 
 
 def write_json_lines(path, objects):

@@ -8,6 +8,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
+from filelock import FileLock, Timeout
+
 from waysay.errors import WaysayError
 
 PathLike = str | os.PathLike[str]
@@ -46,6 +48,20 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         remove(scratch)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other commands out of a folder, and clear it of what killed ones left half written."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise WaysayError(f"Another command is working in {folder} right now.") from None
+    with held:
+        for leftover in list(folder.glob("**/.*.partial")):
+            remove(leftover)
+        yield
 
 
 def remove(path: Path) -> None:

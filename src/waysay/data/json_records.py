@@ -11,6 +11,7 @@ from waysay.files import reading
 
 _NOT_A_SEPARATOR = re.compile(r"[^\s,\ufeff]")
 _CHARACTERS_AT_ONCE = 2**20
+MAX_OBJECT_CHARACTERS = 2**24
 
 
 def read_objects(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -24,11 +25,14 @@ def read_objects(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             try:
                 value, end = decoder.raw_decode(window.text, window.at)
             except json.JSONDecodeError as error:
-                if window.widen():
+                is_too_long = len(window.text) - window.at > MAX_OBJECT_CHARACTERS
+                if not is_too_long and window.widen():
                     continue
                 line = window.line + error.lineno - 1
                 problem = f"not valid JSON ({error.msg}: line {line} column {error.colno})."
-                if is_array and not window.text.rstrip().endswith("]"):
+                if is_too_long:
+                    problem += f" An object may have at most {MAX_OBJECT_CHARACTERS:,} characters."
+                elif is_array and not window.text.rstrip().endswith("]"):
                     break
                 raise WaysayError(f"{where}: {problem}") from None
             except (RecursionError, ValueError):

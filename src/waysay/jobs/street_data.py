@@ -7,7 +7,7 @@ from pathlib import Path
 from waysay.checkpoint import Checkpoint
 from waysay.config import Settings
 from waysay.data.cities import read_city
-from waysay.data.routes import find_split, read_routes
+from waysay.data.routes import MAX_TEXT_CHARACTERS, find_split, read_routes
 from waysay.errors import WaysayError
 from waysay.features import Panoramas
 from waysay.records import Route
@@ -62,6 +62,11 @@ def require_directions(routes: Sequence[Route]) -> None:
     for route in routes:
         if not route.text.strip():
             raise WaysayError(f"{route.where}: there are no directions ('navigation_text').")
+        if len(route.text) > MAX_TEXT_CHARACTERS:
+            raise WaysayError(
+                f"{route.where}: the directions have {len(route.text):,} characters, and the "
+                f"limit is {MAX_TEXT_CHARACTERS:,}."
+            )
 
 
 def _split(data: Path, name: str) -> Path:

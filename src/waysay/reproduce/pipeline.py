@@ -14,13 +14,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from waysay import api
 from waysay.data.cities import read_city
 from waysay.data.routes import find_split, read_routes, stream_routes, walk_line, write_routes
 from waysay.errors import WaysayError
-from waysay.files import read_text, write_lines
+from waysay.files import locked, read_text, write_lines
 from waysay.jobs.write.author import Commission
 from waysay.models.navigators.bert_reader import remembering
 from waysay.recipes import as_overrides, load_recipe
@@ -81,11 +80,7 @@ class Pipeline:
                     f"{self.out} was made with {name} = {before!r}, and not "
                     f"{settings.get(name)!r}. Give the same again, or choose another folder."
                 )
-        try:
-            held = FileLock(self.out / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise WaysayError(f"Another command is working in {self.out} right now.") from None
-        with held, remembering():
+        with locked(self.out), remembering():
             yield
 
     def _check_inputs(self) -> None:

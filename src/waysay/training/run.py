@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 from torch import Tensor
 
@@ -14,7 +13,7 @@ from waysay.checkpoint import read_tensors, save_checkpoint, write_tensors
 from waysay.config import Recipe, parse
 from waysay.data.json_records import read_objects
 from waysay.errors import WaysayError
-from waysay.files import remove, write_lines
+from waysay.files import locked, remove, write_lines
 from waysay.training.task import Task
 
 _MAY_CHANGE_ON_RESUME = {"epochs", "max_steps", "patience", "save_minutes", "device", "precision"}
@@ -75,14 +74,7 @@ class Run:
     @contextmanager
     def claimed(self, progress: Progress) -> Iterator[None]:
         """Keep other runs out of the folder, and bring it back to where `progress` stands."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(self.folder / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise WaysayError(f"Another run is training in {self.folder} right now.") from None
-        with held:
-            for leftover in list(self.folder.glob("**/.*.partial")):
-                remove(leftover)
+        with locked(self.folder):
             if not progress.step:
                 self.check_unused()
                 write_tensors(self._resume_file, {}, progress.model_dump_json())

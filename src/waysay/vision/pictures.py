@@ -44,7 +44,9 @@ class Picture:
                 return _as_rgb(ImageOps.exif_transpose(image))
         except UnidentifiedImageError:
             reason = "it is in no known format"
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        except Image.DecompressionBombError as error:
+            raise WaysayError(f"{self.where} is too large. {error}") from None
+        except (OSError, ValueError, SyntaxError) as error:
             reason = str(error)
         raise WaysayError(
             f"{self.where} is not a whole picture: {reason}. Replace or remove it, and run again."

@@ -9,13 +9,14 @@ import hashlib
 import logging
 import shutil
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from waysay.arrays import Floats
 from waysay.features import StoreHeader, as_stored, write_store
-from waysay.files import replacing
+from waysay.files import locked, replacing
 from waysay.processes import processes
 from waysay.progress import track
 
@@ -35,25 +36,28 @@ def build_store(
         name: kept / f"{hashlib.sha256(ascii((header, name, version)).encode()).hexdigest()}.npz"
         for name, version in versions.items()
     }
-    with processes() as (rank, count):
-        share = list(parts)[rank::count]
-        missing = [name for name in share if not parts[name].exists()]
-        if done := len(share) - len(missing):
-            log.info("Resuming: %d of %d pictures are done.", done, len(share))
-        rows = track(compute(missing), "Encoding", len(missing)) if rank == 0 else compute(missing)
-        for name, features in zip(missing, rows, strict=True):
-            with replacing(parts[name]) as scratch, scratch.open("wb") as file:
-                np.savez(file, allow_pickle=False, **as_stored(name, features))
-    if rank == 0:
+    with ExitStack() as stack:
+        with processes() as (rank, count):
+            if rank == 0:
+                stack.enter_context(locked(kept / "lock"))
+            share = list(parts)[rank::count]
+            missing = [name for name in share if not parts[name].exists()]
+            if done := len(share) - len(missing):
+                log.info("Resuming: %d of %d pictures are done.", done, len(share))
+            rows = compute(missing)
+            rows = track(rows, "Encoding", len(missing)) if rank == 0 else rows
+            for name, features in zip(missing, rows, strict=True):
+                with replacing(parts[name]) as scratch, scratch.open("wb") as file:
+                    np.savez(file, allow_pickle=False, **as_stored(name, features))
+        if rank:
+            return
         # Inside `kept`, so that whatever a kill leaves of it goes when that does.
         whole = kept / "store"
         shutil.rmtree(whole, ignore_errors=True)
         write_store(whole, header, list(parts), map(_read_part, parts.values()))
         whole.replace(out)
-        shutil.rmtree(kept)
-        log.info(
-            "Wrote features for %d pictures to %s. Encoder: %s.", len(parts), out, header.encoder
-        )
+    shutil.rmtree(kept)
+    log.info("Wrote features for %d pictures to %s. Encoder: %s.", len(parts), out, header.encoder)
 
 
 def _read_part(path: Path) -> dict[str, Floats]:
