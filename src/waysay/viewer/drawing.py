@@ -46,6 +46,8 @@ def _rounded(positions: Floats) -> list[float]:
 
 
 def _credit(city: City) -> str:
+    if city.origin and city.origin.maker == "osm":
+        return "© OpenStreetMap contributors, ODbL"  # The whole credit would cover a phone's map.
     if city.origin:
         return "Generated streets" if city.origin.generated else city.origin.credit
     # Places carry OpenStreetMap's tags, and the published ones come from there.

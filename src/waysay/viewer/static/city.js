@@ -1,6 +1,8 @@
 // A city's geometry, in metres east and north: nodes, the streets through them, and places.
 
 const STRAIGHT_ON_DEGREES = 35;
+const BESIDE_METRES = 50;
+const spaced = (text) => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim()} `;
 
 export const angleBetween = (a, b) => Math.abs(((a - b + 540) % 360) - 180);
 
@@ -44,6 +46,13 @@ export class City {
       if (around.length > 1 && distance < least) [best, least] = [node, distance];
     });
     return best;
+  }
+
+  /** The places beside these nodes whose names are in the text. */
+  namedIn(text, nodes) {
+    const said = spaced(text);
+    const isBeside = ({ x, y }) => nodes.some((n) => (this.x[n] - x) ** 2 + (this.y[n] - y) ** 2 < BESIDE_METRES ** 2);
+    return this.places.filter((place) => place.name && isBeside(place) && said.includes(spaced(place.name)));
   }
 
   /** Every link once, joined into lines that run straight over junctions and so can carry a name. */

@@ -5,6 +5,7 @@ import { colourOf, data, el, fill, iconButton, number, segments, shortcuts, tint
 const ROWS_AT_ONCE = 60;
 const { episodes, systems, outcomes } = data;
 const metrics = [...new Set(episodes.flatMap((e) => e.results.flatMap((result) => Object.keys(result.metrics))))];
+const ONLY_ONE = data.job === "follow" ? "Only one of the two arrived" : "Only one has the reference's words";
 const isGood = (result) => result.outcome === outcomes[0];
 
 /** Calls `onchoose` with an episode: first the one in the address, and then each one chosen. */
@@ -120,16 +121,18 @@ export function episodeList(onchoose) {
       search,
       el(".row", order, least, most, reverse),
       chips,
-      systems.length > 1 && el("label.check", disagree, `Only one of them: ${outcomes[0].toLowerCase()}`),
+      systems.length > 1 && el("label.check", disagree, ONLY_ONE),
     ),
     count,
     scroller,
   );
   shortcuts(element, { ArrowUp: () => move(-1), ArrowDown: () => move(1), "/": () => search.focus() });
 
-  const linked = episodes[location.hash.slice(1) - 1];
+  const linked = () => episodes[location.hash.slice(1) - 1];
+  const first = linked();
   change();
-  if (linked) choose(linked);
+  if (first) choose(first);
+  addEventListener("hashchange", () => choose(linked() ?? state.chosen));
   requestAnimationFrame(reveal);
-  return element;
+  return { element, move };
 }

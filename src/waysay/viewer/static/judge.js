@@ -5,7 +5,7 @@ import { ask, data, el, fill, icon, masthead, shortcuts } from "./dom.js";
 import { routePlayer } from "./steps.js";
 
 const QUESTIONS = {
-  describes: [`Which better describes the ${data.hasViews ? "street view" : "route on the map"}?`, "123"],
+  describes: [`Which better describes the ${data.hasViews ? "street view" : "route"}?`, "123"],
   aligned: ["Which is more aligned with the reference?", "456"],
 };
 const SIDES = { left: "A", tie: "Tie", right: "B" };
@@ -94,7 +94,7 @@ function ballot(judge, { study, pair, route, texts }) {
   fill(main, player.replay.element, form);
   form.focus({ preventScroll: true });
   scrollTo({ top: 0 });
-  player.load(route);
+  player.load(route, texts);
   player.replay.autoplay();
 }
 

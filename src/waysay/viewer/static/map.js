@@ -54,7 +54,8 @@ export class StreetMap {
       const values = nodes ? nodes.map((node) => axis[node]) : axis;
       return [Math.min, Math.max].map((extreme) => values.reduce((a, b) => extreme(a, b)));
     });
-    const [across, up] = [view.width, view.height].map((side) => Math.max(0.76 * side - 40, 1));
+    const filled = nodes ? 0.76 : 0.94; // A route needs its surroundings.
+    const [across, up] = [view.width, view.height].map((side) => Math.max(filled * side - 40, 1));
     const scale = Math.min(across / (east - west), up / (north - south), MOST_FITTED);
     Object.assign(view, { x: (west + east) / 2, y: (south + north) / 2, scale });
     this.#redraw();

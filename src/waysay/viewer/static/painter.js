@@ -1,9 +1,10 @@
 // Paints a city, and a scene on top of it, into a canvas.
 //
-// A scene is {gold, start, goal, walks}: a path of nodes, two nodes, and for each walk its `path`,
-// its first `heading`, its `colour` and how far along it is, `at`, which may be a fraction.
+// A scene is {gold, start, goal, walks, text}: a path of nodes, two nodes, and for each walk its
+// `path`, its first `heading`, its `colour` and how far along it is, `at`, which may be a fraction.
+// The places that `text` names stand out.
 
-import { layOutLabels, PLACES_FROM } from "./labels.js";
+import { Labels, SIGNALS_FROM } from "./labels.js";
 
 const MARGIN = 60; // Pixels beyond the edge within which a thing may still show.
 const GROUPS = {
@@ -19,6 +20,7 @@ const clamp = (value, least, most) => Math.min(most, Math.max(least, value));
 export class Painter {
   #labels = new Map();
   #widths = new Map();
+  #focus = { sources: [] };
 
   constructor(canvas, city) {
     this.pen = canvas.getContext("2d", { alpha: false });
@@ -43,6 +45,7 @@ export class Painter {
     if (gold) this.#stroke(this.#line(gold), clamp(8 * view.scale, 7, 20), "--gold-band");
     const lanes = walks.map((walk, lane) => this.#lane(walk, (lane - (walks.length - 1) / 2) * 5));
     this.#signals();
+    this.#focusOn(scene.text ?? "", [gold, ...walks.map(({ path }) => path)].filter(Boolean));
     this.#names();
     if (start != null) this.#start(this.#node(start));
     if (goal != null) this.#flag(this.#node(goal));
@@ -62,8 +65,8 @@ export class Painter {
     return path.map((node) => this.#node(node));
   }
 
-  #shows([x, y], margin = MARGIN) {
-    return x > -margin && y > -margin && x < this.view.width + margin && y < this.view.height + margin;
+  #shows([x, y]) {
+    return x > -MARGIN && y > -MARGIN && x < this.view.width + MARGIN && y < this.view.height + MARGIN;
   }
 
   #stroke(points, width, colour) {
@@ -157,7 +160,7 @@ export class Painter {
   }
 
   #signals() {
-    for (const place of this.view.scale < PLACES_FROM ? [] : this.city.places) {
+    for (const place of this.view.scale < SIGNALS_FROM ? [] : this.city.places) {
       if (place.kind !== "signal") continue;
       const [x, y] = this.#screen(place.x, place.y);
       if (!this.#shows([x, y])) continue;
@@ -166,27 +169,40 @@ export class Painter {
     }
   }
 
+  /** Labels are laid out afresh for other paths or another text, and not for each step. */
+  #focusOn(text, paths) {
+    const [sources, before] = [[text, ...paths], this.#focus.sources];
+    if (sources.length === before.length && sources.every((source, at) => source === before[at])) return;
+    const route = new Set(paths.flat());
+    this.#focus = { sources, route, named: text ? this.city.namedIn(text, [...route]) : [] };
+    this.#labels.clear();
+  }
+
   #names() {
-    const { pen } = this;
-    const level = 2 ** (Math.floor(3 * Math.log2(this.view.scale)) / 3);
+    const { pen, view } = this;
+    const level = 2 ** (Math.floor(3 * Math.log2(view.scale)) / 3);
     pen.font = `500 11px ${this.family}`;
     if (!this.#labels.has(level)) {
       const widths = this.#widths;
       const measure = (text) => widths.get(text) ?? widths.set(text, pen.measureText(text).width).get(text);
-      this.#labels.set(level, layOutLabels(this.city, level, measure));
+      this.#labels.set(level, new Labels(this.city, level, measure, this.#focus));
     }
     [pen.textBaseline, pen.lineWidth] = ["middle", 3];
-    for (const { text, x, y, angle, kind } of this.#labels.get(level)) {
+    const [across, up] = [view.width, view.height].map((side) => (side / 2 + 3 * MARGIN) / view.scale);
+    const isNear = (x, y) => Math.abs(x - view.x) < across && Math.abs(y - view.y) < up;
+    for (const { text, x, y, angle, kind, side = 0, isNamed, isAside } of this.#labels.get(level).near(isNear)) {
       const point = this.#screen(x, y);
-      if (!this.#shows(point, 3 * MARGIN)) continue;
       const isStreet = angle !== undefined;
       const colour = isStreet ? "--street-name" : (COLOUR_OF_KIND.get(kind) ?? "--place");
-      if (!isStreet) this.#disc(point, 3, colour);
+      if (isNamed) this.#disc(point, 6, "--surface");
+      if (!isStreet) this.#disc(point, isNamed ? 4.5 : 3, colour);
       pen.save();
-      pen.translate(point[0] + (isStreet ? 0 : 7), point[1]);
+      if (isNamed) pen.font = `700 11px ${this.family}`;
+      pen.translate(point[0] + 8 * side, point[1]);
       pen.rotate(angle ?? 0);
-      pen.textAlign = isStreet ? "center" : "left";
-      [pen.strokeStyle, pen.fillStyle] = [this.colour(isStreet ? "--street" : "--land"), this.colour(colour)];
+      pen.textAlign = ["right", "center", "left"][side + 1];
+      pen.strokeStyle = this.colour(isStreet && !isAside ? "--street" : "--land");
+      pen.fillStyle = this.colour(isNamed ? "--ink" : colour);
       pen.strokeText(text, 0, 0);
       pen.fillText(text, 0, 0);
       pen.restore();

@@ -5,7 +5,7 @@ import { ask, badge, data, el, fill, icon, masthead, segments } from "./dom.js";
 import { Replay, sceneOf } from "./replay.js";
 import { directions, odds, ViewAhead } from "./steps.js";
 
-const EXAMPLE_METRES = [170, 330];
+const EXAMPLE_METRES = [130, 240];
 const CAPTIONS = ["Two dogs play in the snow.", "A man in a red shirt rides a bike down the street."];
 
 const city = new City(data.city);
@@ -82,7 +82,7 @@ function followPanel() {
     event.preventDefault();
     follow();
   };
-  const text = el("textarea", { rows: 6, maxlength: 20000, placeholder, "aria-label": "Directions", onkeydown });
+  const text = el("textarea", { rows: 5, maxlength: 20000, placeholder, "aria-label": "Directions", onkeydown });
   const plan = el("input", { type: "checkbox" });
   const result = el(".outcome.stack");
   const turnButton = button([icon("turn"), "Turn"], turn);
@@ -93,7 +93,7 @@ function followPanel() {
     questions.forget();
     fill(result);
     turnButton.disabled = !route;
-    prompt.textContent = route ? "Click to move the start" : "Click the map to choose a start";
+    prompt.textContent = route ? "Click elsewhere to move the start" : "Click the map to choose a start";
     stage(route ? sceneWith([route.start]) : {}, { fit });
   }
 
@@ -122,8 +122,13 @@ function followPanel() {
       const metres = walk.path.slice(1).reduce((sum, node, at) => sum + city.metres(walk.path[at], node), 0);
       const sure = walk.confidence != null && badge(`${Math.round(100 * walk.confidence)}% sure`, walk.confidence >= 0.5);
       fill(result, el(".verdict", el("h2", `${ending} after ${Math.round(metres)} m`), sure), steps);
-      const onstep = (step) => fill(steps, directions(walk.text, [walk], step), odds(walk, step));
-      stage(sceneWith(walk.path), { onstep });
+      const onstep = (step) => {
+        fill(steps, odds(walk, step), directions(walk.text, [walk], step));
+        // The panel alone scrolls. On a phone, scrollIntoView would take the map out of sight.
+        const bottom = steps.querySelector("mark")?.getBoundingClientRect().bottom ?? 0;
+        element.scrollTop += Math.max(0, bottom + 16 - element.getBoundingClientRect().bottom);
+      };
+      stage({ ...sceneWith(walk.path), text: question.text }, { onstep });
       replay.autoplay();
     });
   }

@@ -111,7 +111,7 @@ export class Replay {
 }
 
 /** The scene of a route. With no walks, the route itself is walked. */
-export function sceneOf({ path, heading }, walks = [{ path, colour: "--system-0" }]) {
+export function sceneOf({ path, heading, sentences = [] }, walks = [{ path, colour: "--system-0" }]) {
   const facing = walks.map((walk) => ({ heading, ...walk }));
-  return { gold: path, start: path[0], goal: path.at(-1), walks: facing };
+  return { gold: path, start: path[0], goal: path.at(-1), walks: facing, text: sentences.join(" ") };
 }

@@ -1,13 +1,19 @@
 // One or two runs: their episodes, and their training curves.
 
 import { curves } from "./curves.js";
-import { colourOf, data, el, figures, legend, masthead, segments } from "./dom.js";
+import { colourOf, data, el, figures, iconButton, legend, masthead, segments } from "./dom.js";
 import { episodeList } from "./episodes.js";
 import { textStage } from "./texts.js";
 import { walkStage } from "./walks.js";
 
-const stage = data.job === "follow" ? walkStage() : textStage();
-const tabs = [el(`main.workspace.${data.job}`, episodeList(stage.show), stage.elements)];
+const pager = el(
+  ".pager.row",
+  iconButton("back", "Previous episode", () => list.move(-1)),
+  iconButton("next", "Next episode", () => list.move(1)),
+);
+const stage = data.job === "follow" ? walkStage(pager) : textStage(pager);
+const list = episodeList(stage.show);
+const tabs = [el(`main.workspace.${data.job}`, list.element, stage.elements)];
 if (data.systems.some((system) => system.evaluations.length)) tabs.push(curves(data.systems));
 
 function open(chosen) {

@@ -70,9 +70,10 @@ export function routePlayer(city, hasViews) {
   const replay = new Replay(city).withKeys();
   const view = hasViews && new ViewAhead(city);
   if (view) replay.map.element.append(view.element);
-  const load = (route) => {
+  // Places that any of `texts` names stand out, as do those in the route's own directions.
+  const load = (route, texts = []) => {
     if (view) replay.onstep = (step) => view.look(route.path, step, route.heading);
-    replay.load(sceneOf(route));
+    replay.load(sceneOf({ ...route, sentences: [...route.sentences, ...texts] }));
   };
   return { replay, load };
 }

@@ -15,21 +15,22 @@ function caption({ id, sentences, hasPhotograph }) {
   return el("section.source", photograph, el(".stack", el("h3.eyebrow", "Source"), el("p", sentences)));
 }
 
-export function textStage() {
+export function textStage(pager) {
   const player = data.city && routePlayer(new City(data.city), data.hasViews);
-  const detail = el("aside.detail");
+  const [heading, versions] = [el("h2.grow"), el(".compared")];
+  const hint = "Marked in an output: words that the reference lacks. In the reference: words that no output has.";
+  const keys = keyHints(...(player ? [["← →", "step"], ["Space", "play"]] : []), ["↑ ↓", "episode"]);
+  const detail = el("aside.detail", el(".row", heading, pager), versions, el("p.hint", hint), keys);
 
   function show(episode) {
-    player?.load(episode);
+    player?.load(episode, episode.results.map(({ text }) => text.map(([piece]) => piece).join("")));
     const output = ({ text, metrics }, index) => version(colourOf(index), data.systems[index].name, text, metrics);
+    heading.textContent = `${player ? "Route" : "Line"} ${episode.id}`;
     fill(
-      detail,
-      el("h2", `${player ? "Route" : "Line"} ${episode.id}`),
+      versions,
       !player && caption(episode),
       episode.results.map(output),
       version("--gold", "Reference", episode.reference),
-      el("p.hint", "Marked in an output: words that the reference lacks. In the reference: words that no output has."),
-      keyHints(...(player ? [["← →", "step"], ["Space", "play"]] : []), ["↑ ↓", "episode"]),
     );
   }
 

@@ -5,10 +5,10 @@ import { badge, colourOf, data, el, figures, fill, keyHints, legend, tint } from
 import { Replay, sceneOf } from "./replay.js";
 import { directions, odds, stepOf, ViewAhead } from "./steps.js";
 
-export function walkStage() {
+export function walkStage(pager) {
   const city = new City(data.city);
   const replay = new Replay(city).withKeys();
-  const [heading, text, results] = [el("h2"), el(".directions"), el(".results")];
+  const [heading, text, results] = [el("h2.grow"), el(".directions"), el(".results")];
   const views = data.systems.map(() => data.hasViews && new ViewAhead(city));
   const names = data.systems.map(({ name }, index) => legend(colourOf(index), name));
   replay.map.element.append(el(".map-key", legend("--gold", "Gold route"), names));
@@ -33,5 +33,5 @@ export function walkStage() {
   }
 
   const keys = keyHints(["← →", "step"], ["Space", "play"], ["↑ ↓", "episode"]);
-  return { show, elements: [replay.element, el("aside.detail", heading, text, results, keys)] };
+  return { show, elements: [replay.element, el("aside.detail", el(".row", heading, pager), text, results, keys)] };
 }
