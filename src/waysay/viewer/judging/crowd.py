@@ -3,6 +3,7 @@
 import csv
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from io import StringIO
 from pathlib import Path
@@ -68,10 +69,14 @@ def _inert(cell: str) -> str:
 
 
 def import_answers(path: Path, votes: Votes) -> int:
-    """Add the file's new votes, or none of them if any row is wrong. Gives their number."""
+    """Add the file's new votes, or none of them if any row is wrong. Gives their number.
+
+    A platform may give one worker several tasks of a pair, and then the first answer stands.
+    """
     tasks = {task: (pair, sides) for task, pair, _, sides in _tasks(votes.study)}
     # Rows are tried on a copy, so that each is checked against those above it too.
-    trial, new, surplus, answered = Votes(votes.path), [], [], 0
+    trial, new, answered = Votes(votes.path), [], False
+    left_out: dict[str, list[str]] = defaultdict(list)
     for line, row in _rows(path):
         where = f"{path} line {line}"
         if not any(row[question] for question in QUESTIONS):
@@ -82,18 +87,19 @@ def import_answers(path: Path, votes: Votes) -> int:
                 "Was it exported from another study?"
             )
         (pair, sides), answer = tasks[row["task"]], parse(_Answer, row, where)
-        vote, answered = Vote.from_sides(answer.judge, pair, sides, dict(answer)), answered + 1
-        if not trial.is_new(vote, where):
-            continue
-        if trial.wanted(pair):
+        vote, answered = Vote.from_sides(answer.judge, pair, sides, dict(answer)), True
+        earlier = trial.by_pair[pair].get(vote.judge)
+        if earlier and earlier != vote:
+            left_out["their judges had already judged those pairs"].append(str(line))
+        elif not earlier and not trial.wanted(pair):
+            left_out["their pairs have all their judges"].append(str(line))
+        elif not earlier:
             trial.by_pair[pair][vote.judge] = vote
             new.append(vote)
-        else:
-            surplus.append(str(line))
     if not answered:
         raise WaysayError(f"{path} holds no answers. Fill in {', '.join(_ANSWER_COLUMNS)}.")
-    if surplus:
-        log.warning("Left out, as their pairs have all their judges: lines %s.", examples(surplus))
+    for reason, lines in left_out.items():
+        log.warning("Left out, as %s: lines %s.", reason, examples(lines))
     votes.add(new)
     return len(new)
 

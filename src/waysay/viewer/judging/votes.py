@@ -67,7 +67,7 @@ class Votes:
         self.by_pair: list[dict[str, Vote]] = [{} for _ in self.study.pairs]
         for where, fields in objects:
             vote = parse(Vote, fields, where)
-            if self.is_new(vote, where):
+            if self._is_new(vote, where):
                 self.by_pair[vote.pair][vote.judge] = vote
 
     def _objects(self, lines: list[bytes]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -78,7 +78,7 @@ class Votes:
             elif line.strip():
                 raise WaysayError(f"{where}: not a JSON object. Is this the votes file?")
 
-    def is_new(self, vote: Vote, where: str) -> bool:
+    def _is_new(self, vote: Vote, where: str) -> bool:
         """False for a vote that is already here. One that cannot be right is an error."""
         systems = self.study.pairs[vote.pair].systems if vote.pair < len(self.by_pair) else ()
         if not {vote.left, vote.describes, vote.aligned} <= {*systems, None}:
