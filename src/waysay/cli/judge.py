@@ -88,10 +88,10 @@ def judge(
         return
 
     from waysay.viewer.judging.booth import booth_app
-    from waysay.viewer.pictures import Views, panoramas_of
+    from waysay.viewer.pictures import Views, own_pictures
     from waysay.viewer.server import listen
 
-    views = Views(city.graph, pictures or panoramas_of(graph))
+    views = Views(city.graph, pictures or own_pictures(graph))
     with listen(port, host) as listener, opened(votes_file, study) as votes:
         log.info("%s: %s", votes_file, _progress(votes))
         show(booth_app(votes, material, city, views, host), listener, host, no_browser)

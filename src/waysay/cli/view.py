@@ -64,7 +64,7 @@ def view(
 
 def _playground(folder: Path | None, other: Path | None, wishes: "Wishes") -> "FastAPI":
     from waysay.data.cities import read_city
-    from waysay.viewer.pictures import panoramas_of
+    from waysay.viewer.pictures import own_pictures
     from waysay.viewer.playground import playground_app, small_town
 
     usable = ("landmarks", "pictures") if folder else ()
@@ -77,7 +77,7 @@ def _playground(folder: Path | None, other: Path | None, wishes: "Wishes") -> "F
     if folder is None:
         return playground_app(small_town())
     city = read_city(folder, wishes.landmarks)
-    return playground_app(city, wishes.pictures or panoramas_of(folder))
+    return playground_app(city, wishes.pictures or own_pictures(folder))
 
 
 def show(pages: "FastAPI", listener: "socket", host: str, no_browser: bool) -> None:

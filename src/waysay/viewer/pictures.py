@@ -1,5 +1,6 @@
 """Pictures for the pages: photographs made small, and views cut from panoramas."""
 
+import logging
 from io import BytesIO
 from pathlib import Path
 
@@ -15,22 +16,33 @@ _VIEW_SIZE = (480, 270)
 _VIEW_DEGREES = 100
 _PHOTOGRAPH_SIZE = (640, 640)
 
+log = logging.getLogger(__name__)
+
 
 def pictures_in(folder: Path) -> list[Path]:
     """Names come from the folder and never from a request, and no link may lead out of it."""
     if not folder.is_dir():
         raise WaysayError(f"{folder} is not a folder of pictures.")
     inside = folder.resolve()
-    return [
-        path
-        for path in sorted(inside.iterdir())
-        if path.suffix.lower() in SUFFIXES and path.resolve().is_relative_to(inside)
-    ]
+    found = [path for path in sorted(inside.iterdir()) if path.suffix.lower() in SUFFIXES]
+    return _within(inside, found)
 
 
-def panoramas_of(graph: Path) -> Path | None:
+def own_pictures(data: Path, name: str = "panoramas") -> Path | None:
     """A data folder's own. Given only its `graph/`, nothing beside that is looked at."""
-    return graph / "panoramas" if (graph / "panoramas").is_dir() else None
+    return data / name if (data / name).is_dir() and _within(data, [data / name]) else None
+
+
+def _within(folder: Path, paths: list[Path]) -> list[Path]:
+    inside = folder.resolve()
+    out = {path for path in paths if path.is_symlink() and inside not in path.resolve().parents}
+    if out:
+        log.warning(
+            "Left out, as links that lead out of %s: %s. Give --pictures the folder they lead to.",
+            folder,
+            examples(sorted(path.name for path in out)),
+        )
+    return [path for path in paths if path not in out]
 
 
 class Views:

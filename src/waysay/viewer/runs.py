@@ -19,7 +19,7 @@ from waysay.records import Route, Walk
 from waysay.streets.city import City
 from waysay.viewer.drawing import drawn_city, drawn_route
 from waysay.viewer.pages import page
-from waysay.viewer.pictures import Views, panoramas_of, photograph_jpeg, pictures_in
+from waysay.viewer.pictures import Views, own_pictures, photograph_jpeg, pictures_in
 from waysay.viewer.server import new_app
 from waysay.viewer.systems import System, open_system, short_names
 from waysay.viewer.texts import text_episodes
@@ -86,7 +86,7 @@ def _streets_app(finder: _Finder) -> FastAPI:
         raise WaysayError(f"{finder.data()} has no data/dev.json. Name the routes with --gold.")
     city_with = cache(lambda landmarks: read_city(graph, landmarks, need_links=job == "follow"))
     routes, city = read_routes(gold), city_with(finder.find("landmarks"))
-    views = Views(city.graph, wishes.pictures or panoramas_of(graph))
+    views = Views(city.graph, wishes.pictures or own_pictures(graph))
 
     predict, predicted = _walks if job == "follow" else _directions, dict[str, Any]()
     for name, system in finder.systems.items():
@@ -155,9 +155,9 @@ def _photographs(finder: _Finder, text_file: Path) -> dict[int, Path]:
     folder, listed = finder.wishes.pictures, find_picture_list(text_file)
     if folder and not listed:
         raise WaysayError(f"Nothing says which picture goes with each line of {text_file}.")
-    if not listed or not (folder or (finder.data() / "images").is_dir()):
+    if not listed or not (folder := folder or own_pictures(finder.data(), "images")):
         return {}
-    files = {path.name: path for path in pictures_in(folder or finder.data() / "images")}
+    files = {path.name: path for path in pictures_in(folder)}
     names = enumerate((name.strip().partition("#")[0] for name in read_lines(listed)), start=1)
     return {line: files[name] for line, name in names if name in files}
 

@@ -89,7 +89,7 @@ def listen(port: int, host: str = LOOPBACK) -> socket.socket:
             raise WaysayError(
                 f"No browser can visit '{host}'. Give this machine's name or address."
             )
-        return socket.create_server((host, port))
+        listener = socket.create_server((host, port))
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise WaysayError(
@@ -97,6 +97,10 @@ def listen(port: int, host: str = LOOPBACK) -> socket.socket:
                 "Choose another with --port N, or any free one with --port 0."
             ) from None
         raise WaysayError(f"Cannot listen at {host}, port {port}: {error.strerror}.") from None
+    # asyncio sets this only on sockets of its own making. Without it, the body of each reply
+    # waits 40 ms for the headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address_of(listener: socket.socket, host: str = LOOPBACK) -> str:

@@ -1,5 +1,6 @@
 """What the viewer is asked to show: a model that has yet to predict, or a file of predictions."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os.path import commonpath
@@ -34,7 +35,9 @@ def open_system(path: Path) -> System:
     # `best/` and `last/` belong to the run above them.
     run = Run(path.parent) if path.name in ("best", "last") else run
     inputs = {name: found for name, found in run.saved_inputs() or () if found}
-    return System(path, job, model, inputs, run.evaluations())
+    # A metric that meant nothing at some step is logged as NaN, which no browser parses.
+    evaluations = json.loads(json.dumps(run.evaluations()), parse_constant=lambda _: None)
+    return System(path, job, model, inputs, evaluations)
 
 
 def short_names(paths: Sequence[Path]) -> list[str]:

@@ -24,7 +24,7 @@ def text_episodes(
     outputs: Mapping[str, Sequence[str]],
 ) -> dict[str, Any]:
     """`sources` says what each text was made from, and `outputs` holds every system's texts."""
-    episodes = [source | {"results": []} for source in sources]
+    episodes: list[dict[str, Any]] = [source | {"results": []} for source in sources]
     systems, wanted = [], [*map(_words, references)]
     found: list[set[int]] = [set() for _ in references]
     for name, texts in outputs.items():

@@ -21,7 +21,8 @@ def walk_episodes(
 ) -> dict[str, Any]:
     """`walks` holds one walk for each route, by the agent's name. The routes keep their order."""
     scorer, systems = PathScorer(graph), []
-    episodes = {id(route): drawn_route(graph, route) | {"results": []} for route in routes}
+    episodes: list[dict[str, Any]] = [drawn_route(graph, r) | {"results": []} for r in routes]
+    episode_of = dict(zip(map(id, routes), episodes, strict=True))
     for name, own in walks.items():
         measures = scorer.measure(own, routes)
         for (walk, route), metrics in zip(pair_walks(own, routes), each_of(measures), strict=True):
@@ -29,12 +30,12 @@ def walk_episodes(
             outcome = outcome_of(path, gold, bool(metrics["TC"]), walk.actions)
             metrics |= {} if walk.confidence is None else {"confidence": 100 * walk.confidence}
             result = drawn_walk(graph, walk) | {"outcome": outcome, "metrics": metrics}
-            episodes[id(route)]["results"].append(result)
+            episode_of[id(route)]["results"].append(result)
         sight = "+".join(sorted({walk.sight or "unstated" for walk in own}))
         planned = ", planned" if any(walk.planned for walk in own) else ""
         scores = {m.name: round(m.value, 1) for m in measures if m.name in _HEADLINE}
         systems.append({"name": name, "note": f"sight: {sight}{planned}", "scores": scores})
-    return {"outcomes": OUTCOMES, "systems": systems, "episodes": [*episodes.values()]}
+    return {"outcomes": OUTCOMES, "systems": systems, "episodes": episodes}
 
 
 def drawn_walk(graph: Graph, walk: Walk) -> dict[str, Any]:
