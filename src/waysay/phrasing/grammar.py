@@ -1,21 +1,24 @@
 """Every true way to say an outline, as patterns. A model, or chance, then picks the words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from waysay.phrasing.outline import Ending, Mention, Outline, Passed, Stretch, Turn
-from waysay.streets.directions import ordinal
-from waysay.text.direction_words import CARDINALS, ORDINALS
+from waysay.phrasing.outline import Ending, Mention, Outline, Stretch, Turn
+from waysay.phrasing.phrases import (
+    AND,
+    GO,
+    GO_TO,
+    STOP,
+    THROUGH,
+    cardinal,
+    counted,
+    crossing_noun,
+    manoeuvre,
+    nth,
+    on_corner,
+    on_side,
+)
 
-_GO = "(3* go|walk|head|continue|proceed|move|~keep going|~travel) (||2* straight|forward)"
-_GO_TO = f"(2* {_GO} to|{_GO} until you reach|head down the (street|block) to|~come to)"
-_THROUGH = f"(3* {_GO} through|{_GO} past|pass|pass through|cross)"
-_STOP = "(4* stop|then stop|you will stop|~end|~your destination is|~you should stop)"
-_AND = "(3* and|, then|and then|~,|. (then||))"
-_LIGHT = "(3* light|traffic light|set of lights|~lights|~stoplight|~signal)"
-_LIGHTS = "(3* lights|traffic lights|sets of lights|~stoplights|~signals)"
-_CROSSING = "(4* intersection|cross street|~junction|~street)"
-_CROSSINGS = "(3* intersections|cross streets|~junctions|~streets)"
 _FEW_STEPS = 4
 _LONGEST_BLOCK = 30
 """In steps. Nobody can judge a fraction of a block whose end is out of sight."""
@@ -53,21 +56,21 @@ def setting_off(outline: Outline) -> list[Passage]:
 
 
 def turn_passage(turn: Turn, plain: bool = False) -> Passage:
-    do, approach = _manoeuvre(turn, plain), turn.approach
-    seen = _on_corner(turn.corner)
-    passing = f"(pass|you will pass|go past|walk past) @passed {_on_side(approach.passing)}"
+    do, approach = manoeuvre(turn, plain), turn.approach
+    seen = on_corner(turn.corner)
+    passing = f"(pass|you will pass|go past|walk past) @passed {on_side(approach.passing)}"
     if turn.is_immediate:
         pattern = f"({do} (immediately|here)|immediately {do}) ."
     elif turn.manner == "bend":
         pattern = f"(follow|continue along|stay on) the (road|street) as it {do} ."
     elif approach.crossings is None:
-        lead = f"{_GO} (|ahead|down the (street|block|road)|for a while|along (this|the) road)"
-        pattern = f"{passing if approach.passing else lead} {_AND} {do} ."
+        lead = f"{GO} (|ahead|down the (street|block|road)|for a while|along (this|the) road)"
+        pattern = f"{passing if approach.passing else lead} {AND} {do} ."
     else:
         pattern = _reaching(approach, turn.has_lights, seen, do, turn.ends_the_road, passing)
         chances = 1 + sum(turn.side in each.side_streets for each in approach.crossings)
         if turn.manner == "turn" and chances <= _FEW_STEPS:
-            which = _nth(chances) if chances > 1 else "(first|next|first available)"
+            which = nth(chances) if chances > 1 else "(first|next|first available)"
             taking = f"(take|make) (the|your) {which} {turn.side} {seen} ."
             pattern = f"(8* {pattern}|~{taking})"
     slots = _slots(corner=turn.corner, passed=approach.passing)
@@ -78,17 +81,17 @@ def ending_passage(ending: Ending, slack: float = 0.8) -> Passage:
     """A fraction of a block is given if it is right to within `slack` steps."""
     approach = ending.approach
     if ending.steps_until == 0:
-        middle = f"in the (middle|center) of (the|that) {_noun(ending.has_lights)}"
+        middle = f"in the (middle|center) of (the|that) {crossing_noun(ending.has_lights)}"
         do = f"stop ({middle}|in the intersection|there|~here|~)"
-        pattern = _reaching(approach, ending.has_lights, _on_corner(ending.place), do, stops=True)
+        pattern = _reaching(approach, ending.has_lights, on_corner(ending.place), do, stops=True)
         slots = _slots(corner=ending.place, passed=approach.passing)
     elif ending.metres_since is None:
-        pattern, slots = f"{_GO} (down|along) (the|this) (street|road) {_AND} stop .", {}
+        pattern, slots = f"{GO} (down|along) (the|this) (street|road) {AND} stop .", {}
     else:
         where = _whereabouts(ending, slack)
-        pattern = f"{_STOP} {where} ."
+        pattern = f"{STOP} {where} ."
         if approach.crossings:
-            pattern = f"{_going_through(approach)} (2* . {pattern}|{_AND} stop {where} .)"
+            pattern = f"{_going_through(approach)} (2* . {pattern}|{AND} stop {where} .)"
         slots = _slots(goal=ending.place, passed=approach.passing)
     end = approach.end + ending.steps_since
     return Passage(pattern, slots, (approach.end if approach.crossings else end, end))
@@ -105,71 +108,71 @@ def _reaching(
 ) -> str:
     """Getting to a crossing, and doing something there."""
     lights = [each.has_lights for each in approach.crossings or ()]
-    noun = _noun(has_lights and all(lights))
+    noun = crossing_noun(has_lights and all(lights))
 
     def arriving(which: str, noun: str) -> str:
         place = f"the {which} {noun} {seen}"
         first = f"stop (at|in the middle of) {place}" if stops else f"{do} at {place}"
-        return f"(at {place} , {do}|{_GO_TO} {place} {_AND} {do}|{first})"
+        return f"(at {place} , {do}|{GO_TO} {place} {AND} {do}|{first})"
 
     options = []
     if not lights:
         reach = arriving("(2* next|2* first|~1st|~)", f"(3* {noun}|~corner)")
         is_passing = approach.passing and passing
         options += (
-            [f"{passing} (. {reach}|{_AND} {do} at the next {noun} {seen})"]
+            [f"{passing} (. {reach}|{AND} {do} at the next {noun} {seen})"]
             if is_passing
             else [f"4* {reach}"]
         )
         if not is_passing:
-            options.append(f"~{_GO_TO} the end of the block {seen} {_AND} {do}")
+            options.append(f"~{GO_TO} the end of the block {seen} {AND} {do}")
     else:
-        after = f"(2* next|following|{_nth(len(lights) + 1)})"
-        through, own = _going_through(approach), _noun(has_lights)
-        then = f"{_AND} {do} at the {after} ({noun}|one) {seen}"
+        after = f"(2* next|following|{nth(len(lights) + 1)})"
+        through, own = _going_through(approach), crossing_noun(has_lights)
+        then = f"{AND} {do} at the {after} ({noun}|one) {seen}"
         onwards = f"{through} (. {arriving(after, noun)}|{then})"
         options += [f"4* {onwards}", f"~{through} . {arriving('(next|following)', own)}"]
         # A count by itself leaves out the place that is passed, so then it is only loose.
         loose = "~" if approach.passing else ""
-        options += [f"2* {loose}{arriving(_nth(len(lights) + 1), noun)}"]
-        options.append(f"~{_GO} {_count(len(lights) + 1)} blocks {_AND} {do}")
+        options += [f"2* {loose}{arriving(nth(len(lights) + 1), noun)}"]
+        options.append(f"~{GO} {cardinal(len(lights) + 1)} blocks {AND} {do}")
     if ends_the_road:
         end = "the (end of the (road|street)|T-intersection|T|top of the T)"
-        options += [f"~{_GO_TO} {end} {seen} {_AND} {do}", f"~{do} at {end}"]
+        options += [f"~{GO_TO} {end} {seen} {AND} {do}", f"~{do} at {end}"]
     return f"({'|'.join(options)}) ."
 
 
 def _going_through(stretch: Stretch) -> str:
     assert stretch.crossings
-    through = f"{_THROUGH} {_counted(stretch.crossings)}"
+    through = f"{THROUGH} {counted(stretch.crossings)}"
     if len(stretch.crossings) in (2, 3):
         *first, last = stretch.crossings
-        one_more = f"(another|the next|the following|one more) {_noun(last.has_lights)}"
+        one_more = f"(another|the next|the following|one more) {crossing_noun(last.has_lights)}"
         if len(last.side_streets) == 1:
             side = last.side_streets[0]
             one_more = f"({one_more}|(a|the) ({side} side street|side street on (the|your) {side}))"
-        listed = f"{_THROUGH} {_counted(first)} (and|and then|{_AND} {_THROUGH}) {one_more}"
+        listed = f"{THROUGH} {counted(first)} (and|and then|{AND} {THROUGH}) {one_more}"
         through = f"(3* {through}|~{listed})"
     elif len(stretch.crossings) == 1 and len(sides := stretch.crossings[0].side_streets) == 1:
         street = f"(a|the) ({sides[0]} side street|(side|) street on (the|your) {sides[0]})"
         through = f"(2* {through}|~(pass|go past|ignore) {street})"
     if not stretch.passing:
         return through
-    seen = f"@passed {_on_side(stretch.passing)}"
-    return f"({through} (, passing|passing|, with|with) {seen}|~pass {seen} {_AND} {through})"
+    seen = f"@passed {on_side(stretch.passing)}"
+    return f"({through} (, passing|passing|, with|with) {seen}|~pass {seen} {AND} {through})"
 
 
 def _whereabouts(ending: Ending, slack: float) -> str:
     """Where on its block the route ends."""
     since, until, place = ending.steps_since, ending.steps_until, ending.place
     passed = ending.approach.crossings
-    crossed = _noun(bool(passed and passed[-1].has_lights))
+    crossed = crossing_noun(bool(passed and passed[-1].has_lights))
     last = {
         "start": "starting",
         "turn": "(2* turning|the turn|you turn|your turn|~the corner)",
         "crossing": f"(the|that|the last|~crossing the|~exiting the) {crossed}",
     }[ending.since]
-    following = f"(2* the next|~the|~reaching the next) {_noun(ending.has_lights)}"
+    following = f"(2* the next|~the|~reaching the next) {crossing_noun(ending.has_lights)}"
     along = f"(2* down the block|to {following}|~down the street|~through the block)"
     nearest = min(_FRACTIONS, key=lambda share: abs(share * (since + (until or 0)) - since))
     if until and until <= min(_FEW_STEPS, since - 1):
@@ -196,7 +199,7 @@ def _whereabouts(ending: Ending, slack: float) -> str:
         "past": "(2* just|right|~a step|~) (past|after|after passing)",
         "before": "(2* just|right|~a step|~) (2* before|before reaching|short of)",
     }[place.relation]
-    side = _on_side(place)
+    side = on_side(place)
     beside = f"{relation} @goal {side}"
     if not position:
         return f"(2* {beside}|~{relation} @goal)"
@@ -209,62 +212,7 @@ def _steps(count: int) -> str:
     if count == 1:
         return "(2* just|right|one step|a step|~immediately|~1 step)"
     vague = "a couple of steps|~a couple steps|~just|~shortly" if count == 2 else "~several steps"
-    return f"({_count(count)} steps|about {_count(count)} steps|~a few steps|{vague})"
-
-
-def _manoeuvre(turn: Turn, plain: bool) -> str:
-    side = turn.side
-    usual = f"(3* turn {side}|(make|take) a {side} (||turn)|~go {side})"
-    return {
-        "turn": f"turn {side}" if plain else usual,
-        "slight": f"(bear {side}|veer {side}|(make|take) a slight {side}|2* ~{usual})",
-        "sharp": f"((make|take) a sharp {side}|turn sharply {side}|~{usual})",
-        "fork": f"(keep {side}|stay {side}|keep to the {side}|~bear {side}|~veer {side})",
-        "bend": f"(curves|bends) {side}",
-        "around": "(make|do) a U-turn",
-    }[turn.manner]
-
-
-def _on_corner(place: Mention | None) -> str:
-    if place is None:
-        return ""
-    side, corner = place.side or "", place.corner or ""
-    where = (
-        f"(on the {side} corner|on (the|your) {corner} {side} corner|{_on_side(place) or 'nearby'})"
-    )
-    said = f"with @corner (2* {where}|on the corner)"
-    return f"(2* {said}|~(by @corner|where @corner is))"
-
-
-def _on_side(place: Mention | None) -> str:
-    if place is None or place.side is None:
-        return ""
-    return f"(3* on|~to) (the|your) {place.side} (|||side|~hand side)"
-
-
-def _noun(has_lights: bool) -> str:
-    return f"(2* {_LIGHT}|{_CROSSING})" if has_lights else _CROSSING
-
-
-def _counted(crossings: Sequence[Passed]) -> str:
-    count, are_lights = len(crossings), all(each.has_lights for each in crossings)
-    one, many = (
-        _noun(are_lights),
-        f"(2* {_LIGHTS}|{_CROSSINGS})" if are_lights else _CROSSINGS,
-    )
-    if count == 1:
-        return f"(2* the next|one|the first|~the|~1|~a|~another|~one more) {one}"
-    return (
-        f"({_count(count)}|{_count(count)}|the next {_count(count)}|~{_count(count)} more) {many}"
-    )
-
-
-def _count(number: int) -> str:
-    return f"({CARDINALS[number]}|{number})" if number < len(CARDINALS) else str(number)
-
-
-def _nth(number: int) -> str:
-    return f"({ORDINALS[number]}|{ordinal(number)})" if number < len(ORDINALS) else ordinal(number)
+    return f"({cardinal(count)} steps|about {cardinal(count)} steps|~a few steps|{vague})"
 
 
 def _slots(**mentions: Mention | None) -> dict[str, str]:

@@ -192,6 +192,10 @@ class Roadside:
         is_unique = self.words.count(self.words[row]) == 1
         return Mention(self.words[row], side, None, "at" if is_abeam else relation, is_unique)
 
+    def reserve(self, place: Mention | None) -> None:
+        if place:
+            self._is_free &= np.array(self.words) != place.words
+
     def _seen_from(self, point: Floats, heading: float) -> tuple[Floats, Floats]:
         return ahead_and_right(self._position - point, heading)
 
@@ -208,7 +212,7 @@ class Roadside:
         if not np.isfinite(worth).any():
             return None
         row = int(worth.argmax())
-        self._is_free &= np.array(self.words) != self.words[row]
+        self.reserve(Mention(self.words[row]))
         return row
 
 

@@ -3,6 +3,7 @@
 import random
 import re
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from scipy.spatial import KDTree
 from waysay.arrays import Bools, Ints, signed_angle
 from waysay.phrasing import grammar
 from waysay.phrasing.grammar import Passage
+from waysay.phrasing.narration import Counts, Narrator
 from waysay.phrasing.outline import Mention, Outline, Passed, Stretch, Turn, outline_of
 from waysay.phrasing.patterns import draw, spelt_out
 from waysay.streets.city import City
@@ -24,8 +26,8 @@ from waysay.text.guidance import guidance_in, turns_in
 from waysay.text.sentences import split_sentences
 
 _SHARES = {
-    "map style": 0.08,
-    "street names": 0.12,
+    "map style": 0.16,
+    "street names": 0.24,
     "any heading": 0.25,
     "corner": 0.55,
     "passing": 0.3,
@@ -74,8 +76,10 @@ class Practice:
         """Which crossings have lights: none; the true ones; then only some of those, since the
         training area may have them everywhere, and another city not."""
 
-    def exercise(self, number: int, nodes: int, with_places: bool) -> Exercise:
-        """One of at most `nodes` nodes."""
+    def exercise(
+        self, number: int, nodes: int, with_places: bool, narrated: bool = False
+    ) -> Exercise:
+        """One of at most `nodes` nodes: told block by block, or as briefly as the writer does."""
         chance, city = random.Random(number), self.city if with_places else self._blind
         is_odd = self._odd_starts and chance.random() < _SHARES["odd streets"]
         path = self._wanderer.longest_of_a_few(nodes, chance, self._odd_starts if is_odd else None)
@@ -86,7 +90,7 @@ class Practice:
         heading = facing = float(city.graph.link_heading[link])
         if chance.random() < _SHARES["any heading"] and city.graph.degree[path[0]] == 2:
             heading = chance.uniform(0, 360)
-        if chance.random() < _SHARES["map style"]:
+        if not narrated and chance.random() < _SHARES["map style"]:
             named = city if chance.random() < 0.6 else self._nameless
             return Exercise(path, heading, map_directions(named, path), [], lighting)
 
@@ -94,6 +98,11 @@ class Practice:
         salience = noise + self._is_named[: len(noise)]
         outline = outline_of(city, path, heading, salience, self.lightings[lighting])
         said = _opening(outline, facing, city.graph.yaw[path[1]], heading != facing, chance)
+        if narrated:
+            said += Narrator(city, path, salience, chance).passages(
+                outline, partial(_counting, chance)
+            )
+            return Exercise(path, heading, *_worded(said, chance), lighting)
         streets = [""] * len(outline.turns)
         if chance.random() < _SHARES["street names"]:
             after = (min(leg.first + 1, leg.last) for leg in legs_of(city, path)[1:])
@@ -169,10 +178,8 @@ def _turn(turn: Turn, street: str, chance: random.Random) -> list[Passage]:
     return said
 
 
-def _overlooking(
-    stretch: Stretch, ends_at_lights: bool, chance: random.Random, keeps_last: bool = False
-) -> Stretch:
-    """The stretch without the crossings that a person might leave out of the count."""
+def _counting(chance: random.Random, ends_at_lights: bool) -> Counts:
+    """One person's idea of which crossings are worth counting."""
     only_lights = ends_at_lights and chance.random() < _SHARES["only lights count"]
     only_full = chance.random() < _SHARES["side streets do not count"]
     no_twins = chance.random() < _SHARES["twins count once"]
@@ -183,7 +190,14 @@ def _overlooking(
         )
         return not (is_minor or (no_twins and each.is_twin))
 
-    passed = stretch.crossings or ()
+    return counts
+
+
+def _overlooking(
+    stretch: Stretch, ends_at_lights: bool, chance: random.Random, keeps_last: bool = False
+) -> Stretch:
+    """The stretch without the crossings that a person might leave out of the count."""
+    passed, counts = stretch.crossings or (), _counting(chance, ends_at_lights)
     last = passed[-1:] if keeps_last else ()
     counted = (*filter(counts, passed[: len(passed) - len(last)]), *last)
     return Stretch(counted, _sometimes(stretch.passing, "passing", chance), stretch.end)

@@ -14,8 +14,9 @@ from waysay.tensors import device_of, select_rows, to_device
 from waysay.text.reading import Column
 from waysay.wayfinding import Bearings, Wayfinder
 
-_STILL_GOING = 0.5
-"""A walker stops once the chance that the goal still lies ahead falls to this."""
+_WORTH_GOING_ON = 0.6
+"""One more step gives up a goal just behind, for the chance of finding one ahead. This is the share
+of that chance that a walker can expect to make good."""
 _HOPELESS = 7.0
 """In planning, a beam this far below the best ending so far, in log probability, is dropped."""
 
@@ -59,7 +60,7 @@ def explore(
 
     owner, parent = np.arange(len(texts)), np.full(len(texts), -1)
     ways_log, going_log, stop_before = (np.zeros(len(texts)) for _ in range(3))
-    met, best = np.zeros(weights.shape[:2], dtype=bool), np.full(len(texts), -np.inf)
+    best = np.full(len(texts), -np.inf)
     steps: list[_Step] = []
     visits = 0
     while len(owner):
@@ -71,11 +72,10 @@ def explore(
         sentence = (
             attended.scatter_add_(1, sentences[owner], choices.pointer).argmax(1).cpu().numpy()
         )
-        stop, way_logs, near = (
-            c.cpu().numpy() for c in (choices.stop, choices.ways, choices.is_near)
+        stop, way_logs, near, met = (
+            c.cpu().numpy() for c in (choices.stop, choices.ways, choices.is_near, choices.is_met)
         )
 
-        met = met | near
         missed = (weights[owner] * ~np.stack([met, near], axis=2)).sum(axis=1)
         is_last = ~seen.is_open.any(axis=1) | (len(steps) + at.turns * plan >= limits[owner])
         stop_log, going_log = going_log + log_expit(stop), going_log + log_expit(-stop)
@@ -97,8 +97,8 @@ def explore(
             hope[hope < best[owner, None] - _HOPELESS] = -np.inf
             ranks = hope - settings.landmark_weight * missed[:, :1]
         else:
-            # Stopping at the median of the stops' distribution, since a near miss still counts.
-            ranks = np.where((going_log > np.log(_STILL_GOING))[:, None], totals, -np.inf)
+            goes_on = stop_before + np.exp(stop_log) / 4 < _WORTH_GOING_ON * np.exp(going_log)
+            ranks = np.where(goes_on[:, None], totals, -np.inf)
             worth = np.full(len(owner), float(len(steps)))
         steps.append(_Step(trail, owner, parent, worth))
 
@@ -107,7 +107,7 @@ def explore(
         if plan or len(rows) < len(owner):
             state = select_rows(state, to_device(rows, device))
         parent, visits = visits + rows, visits + len(owner)
-        owner, met, ways_log = owner[rows], met[rows], totals[rows, slots]
+        owner, ways_log = owner[rows], totals[rows, slots]
         going_log, stop_before = going_log[rows], np.exp(stop_log[rows])
     return _traced(steps, best if plan else None)
 

@@ -111,11 +111,8 @@ def summed_loss(
     is_followed = words[present.nonzero()[:, 0], :, Column.SENTENCE] == sentence[:, None]
     pointed = ((choices.pointer * is_followed).sum(dim=1) + 1e-6).log() * (sentence >= 0)
 
-    is_near = packing.pad(choices.is_near)
-    truth = [
-        (is_near & (steps <= goal)[..., None]).any(1),
-        is_near[torch.arange(len(goal)), goal[:, 0]],
-    ]
+    at_goal = torch.arange(len(goal)), goal[:, 0]
+    truth = [packing.pad(each)[at_goal] for each in (choices.is_met, choices.is_near)]
     counted = (words[..., Column.KEY] > 0) & truth[0].any(dim=1, keepdim=True)
     mentioned = functional.binary_cross_entropy_with_logits(
         mentions.float(), torch.stack(truth, dim=2).float(), counted[..., None], reduction="sum"

@@ -40,13 +40,15 @@ log = logging.getLogger(__name__)
 
 
 class FollowerData(StreetData):
-    generated: float = Field(default=1.0, ge=0, le=100)
+    generated: float = Field(default=2.0, ge=0, le=100)
     """New generated routes in each epoch, for each route in the training files."""
+    narrated_share: float = Field(default=0.65, ge=0, le=1)
+    """Of generated routes that are told block by block, and not as briefly as the writer does."""
     mirror: bool = True
     """Show half of the routes in their mirror image, with left and right swapped."""
     cropped_share: float = Field(default=0.3, ge=0, le=1)
     """Of people's routes that begin after one of their turns, without the sentences before it."""
-    blind_share: float = Field(default=0.2, ge=0, le=1)
+    blind_share: float = Field(default=0.3, ge=0, le=1)
     """Of routes shown without places or lights, so that it also works where there are none."""
 
 
@@ -91,7 +93,7 @@ class FollowerTask:
 
         texts = [route.text for route in splits.train]
         some = range(min(_VOCABULARY_EXERCISES, self._per_epoch))
-        texts += [self._practice.exercise(number, 40, True).text for number in some]
+        texts += [self._practice.exercise(number, 40, True, number % 2 > 0).text for number in some]
         settings = Follower.Settings(**recipe.model)
         known = inherited.tokenizer if inherited else None
         self.tokenizer = vocabulary(
@@ -138,8 +140,11 @@ class FollowerTask:
         else:
             nodes = int(self.targets[row])
             # People name places whether or not the follower can see them.
-            names_places = sees_places or (bool(self._splits.city.places) and chance.random() < 0.5)
-            exercise = self._practice.exercise(chance.getrandbits(48), nodes, names_places)
+            names_places = sees_places or (bool(self._splits.city.places) and chance.random() < 0.8)
+            narrated = chance.random() < self._data.narrated_share
+            exercise = self._practice.exercise(
+                chance.getrandbits(48), nodes, names_places, narrated
+            )
         is_mirrored = self._data.mirror and chance.random() < 0.5
         text = mirrored(exercise.text) if is_mirrored else exercise.text
         words = read(text, self._numbers)

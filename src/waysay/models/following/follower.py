@@ -2,7 +2,8 @@
 
 It knows no place by name. A place matters only when the directions share a word with it, and then
 what the model gets is that word's context and where the place stands. Two LSTMs follow the walk,
-and each then attends to the text.
+and each then attends to the text. Attention knows each word's standing: whether it belongs before
+or after the turns made so far, and whether its place is still to come, close by or already passed.
 """
 
 from collections.abc import Callable
@@ -32,8 +33,11 @@ from waysay.text.words import UNKNOWN
 CLUES = 4
 """How many figures of a walk its confidence is worked out from."""
 _MOST_TURNS, _MATCH_SIZE = 7, 48
+_LEGS, _STAGES, _ROLES = 4, 3, 6
+"""A word is of an earlier leg, this one, the next or a later one; its place is unmet, met or near;
+and a name plays some role in its sentence, such as "pass", "turn at" or "too far"."""
 _CLOSED = -1e4
-State = list[tuple[Tensor, Tensor]]
+State = list[tuple[Tensor, ...]]
 
 
 class FollowerSettings(AttentionSettings):
@@ -43,6 +47,8 @@ class FollowerSettings(AttentionSettings):
     dropout: float = Field(default=0.2, ge=0, lt=1)
     word_dropout: float = Field(default=0.05, ge=0, lt=1)
     min_word_count: int = Field(default=3, ge=1)
+    standings: bool = True
+    """Tell attention each word's leg of the route, and whether its place has been met."""
     near_miss_share: float = Field(default=0.5, ge=0, le=1)
     """The share of the loss on stopping that also accepts the goal's two neighbours."""
     pointer_weight: float = Field(default=0.03, ge=0)
@@ -60,6 +66,7 @@ class Memory(NamedTuple):
     keys_values: tuple[Tensor, ...]
     match_parts: Tensor
     """(batch, length, 3 x match size): a word's share in a match's gate and two vectors."""
+    roles: Tensor
     mentions: Tensor
     """(batch, length, 2): logits that a word names a place on the route, and one by its end."""
 
@@ -86,7 +93,8 @@ class Choices(NamedTuple):
     pointer: Tensor
     """(walkers, length): its attention to the text."""
     is_near: Tensor
-    """(walkers, length): the word matches a place close by."""
+    is_met: Tensor
+    """(walkers, length): the word matches a place close by; it has done, here or earlier."""
 
 
 class Follower(nn.Module):
@@ -109,6 +117,10 @@ class Follower(nn.Module):
         self.match_place = nn.Linear(MATCH_FEATURES, 2 * _MATCH_SIZE)
         self.match_bias = nn.Linear(_MATCH_SIZE, 2 * settings.heads)
         self.match_query = nn.Linear(width, _MATCH_SIZE)
+        self.roles = nn.Linear(2 * half, _ROLES)
+        self.standing_bias = nn.Parameter(torch.zeros(_LEGS * _STAGES, 2 * settings.heads))
+        # Every other head starts out attending to the leg that is being walked.
+        self.standing_bias.data[_STAGES : 2 * _STAGES, ::2] = 2
 
         self.counts = _tables(wayfinding.COUNTS, wayfinding.MOST_COUNTED, width)
         self.street = nn.Linear(wayfinding.STREET_SIZE + _MATCH_SIZE, width)
@@ -119,7 +131,7 @@ class Follower(nn.Module):
             long_memory_lstm(width, width, steps=20) for _ in range(2)
         )
         self.queries = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(2))
-        self.blend = nn.Linear(3 * width + _MATCH_SIZE, width)
+        self.blend = nn.Linear(3 * width + _MATCH_SIZE + _LEGS * _STAGES * _ROLES, width)
         self.decide = nn.Linear(4 * width, 2 * width)
         self.stop, self.wish = nn.Linear(2 * width, 1), nn.Linear(2 * width, width // 2)
         self.way = nn.Sequential(
@@ -131,6 +143,7 @@ class Follower(nn.Module):
         nn.init.normal_(self.street.weight, std=0.25)
         nn.init.normal_(self.match_place.weight, std=0.5)
         nn.init.constant_(self.stop.bias, -3.5)
+        nn.init.constant_(self.roles.bias, -2)
         self.calibration: Tensor
         self.register_buffer("calibration", torch.zeros(2, CLUES + 1))
 
@@ -142,7 +155,10 @@ class Follower(nn.Module):
         def along(layer: int, x: Tensor) -> Tensor:
             return packing.pack(run_lstm(self.walkers[layer], packing.pad(x), lengths))
 
-        return self._choose(memory, batch.look, packing, along), memory.mentions
+        def ever(is_near: Tensor) -> Tensor:
+            return packing.pack(packing.pad(is_near).cumsum(dim=1)) > 0
+
+        return self._choose(memory, batch.look, packing, along, ever), memory.mentions
 
     def start(self, texts: list[Tensor]) -> tuple[Memory, State]:
         words = pad_sequence(texts, batch_first=True)
@@ -160,18 +176,24 @@ class Follower(nn.Module):
             key_index(words[..., Column.KEY]),
             keys_values,
             self.match_parts(x),
+            self.roles(x).sigmoid() * (words[..., Column.KEY, None] > 0),
             self.mentions(x),
         )
-        return memory, [(zeros, zeros), (zeros, zeros)]
+        return memory, [(zeros, zeros), (zeros, zeros), (torch.zeros_like(present),)]
 
     def step(self, memory: Memory, state: State, look: Look) -> tuple[Choices, State]:
         state = list(state)
 
         def once(layer: int, x: Tensor) -> Tensor:
-            state[layer] = lstm_step(self.walkers[layer], x, state[layer])
+            hidden, cell = state[layer]
+            state[layer] = lstm_step(self.walkers[layer], x, (hidden, cell))
             return state[layer][0]
 
-        return self._choose(memory, look, Packing(look.present), once), state
+        def ever(is_near: Tensor) -> Tensor:
+            state[2] = (state[2][0] | is_near,)
+            return state[2][0]
+
+        return self._choose(memory, look, Packing(look.present), once, ever), state
 
     def _read(self, words: Tensor, present: Tensor) -> Tensor:
         """Each word in its context, from LSTMs that run both ways."""
@@ -197,7 +219,12 @@ class Follower(nn.Module):
         return self.dropout(self.text_norm(x))
 
     def _choose(
-        self, memory: Memory, look: Look, packing: Packing, recur: Callable[[int, Tensor], Tensor]
+        self,
+        memory: Memory,
+        look: Look,
+        packing: Packing,
+        recur: Callable[[int, Tensor], Tensor],
+        ever: Callable[[Tensor], Tensor],
     ) -> Choices:
         seen, length, owner = look.surroundings, memory.words.shape[1], look.present.nonzero()[:, 0]
         matches = find_matches(seen, memory.words[..., Column.KEY], memory.key_index, owner)
@@ -209,7 +236,13 @@ class Follower(nn.Module):
         )
         # A word whose place is in sight draws attention, which lets a walker who miscounts recover.
         draws, cell = self.match_bias(first), matches.walker * length + matches.word
-        bias = draws.new_zeros(len(owner) * length, draws.shape[1]).index_add_(0, cell, draws)
+        is_near = torch.zeros(len(owner) * length, dtype=torch.bool, device=owner.device)
+        is_near = is_near.index_fill_(0, cell[matches.is_met], True).view(-1, length)
+        is_met = ever(is_near)
+        standings = self._standings(
+            memory.words[owner, :, Column.TURNS_BEFORE] - seen.counts[:, :1], is_met, is_near
+        )
+        bias = (standings.flatten(0, 1) @ self.standing_bias).index_add(0, cell, draws)
         biases = (
             packing.pad(bias.view(len(owner), -1))
             .unflatten(2, (length, 2, -1))
@@ -234,20 +267,27 @@ class Follower(nn.Module):
         # The same shop means one thing before a turn and another after it, so progress gates it.
         gate = (self.match_query(lower)[matches.walker] * parts[:, :_MATCH_SIZE]).sum(1, True)
         gated = strongest(second * (gate * _MATCH_SIZE**-0.5).sigmoid().to(second.dtype))
-        blended = self.norms[1](self.blend(self.dropout(torch.cat([here, lower, said, gated], 1))))
+        names = (standings.mT @ memory.roles.index_select(0, owner)).flatten(1).tanh()
+        known = torch.cat([here, lower, said, gated, names], dim=1)
+        blended = self.norms[1](self.blend(self.dropout(known)))
         upper = recur(1, blended)
         said, _ = self._attend(1, memory, packing, [blended, upper], biases[1])
         mind = self.decide(self.dropout(torch.cat([here, blended, upper, said], dim=1))).relu()
 
         ways = (self.way(seen.ways) * self.wish(mind)[:, None]).sum(dim=2).float()
-        is_near = torch.zeros(len(owner) * length, dtype=torch.bool, device=owner.device)
-        is_near[cell[matches.is_met]] = True
         return Choices(
             self.stop(mind)[:, 0].float(),
             ways.masked_fill(~seen.is_open, _CLOSED).log_softmax(dim=1),
             packing.pack(pointer).float(),
-            is_near.view(-1, length),
+            is_near,
+            is_met,
         )
+
+    def _standings(self, legs_ahead: Tensor, is_met: Tensor, is_near: Tensor) -> Tensor:
+        """(walkers, length, legs x stages), one-hot."""
+        standing = (legs_ahead.clamp(-1, _LEGS - 2) + 1) * _STAGES + is_met + is_near
+        zeros = self.standing_bias.new_zeros(*standing.shape, _LEGS * _STAGES)
+        return zeros.scatter_(2, standing[..., None], float(self.settings.standings))
 
     def _attend(
         self, layer: int, memory: Memory, packing: Packing, asking: list[Tensor], bias: Tensor
