@@ -13,7 +13,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import torch
-from timing import command_gigabytes, command_seconds, matmul_gigaflops, seconds
+from timing import command_cost, command_seconds, matmul_gigaflops, seconds
 
 import waysay
 from waysay.cli.memory import reuse_freed_memory
@@ -160,7 +160,7 @@ def main():
             time_agent(name, given.data, city, store)
         if "memory" in given.parts:
             run = ("--data", given.data, "--features", store, "--out", scratch / "run")
-            peak = command_gigabytes("train", "ga", *run, "--set", "train.epochs=1")
+            peak = command_cost("train", "ga", *run, "--set", "train.epochs=1")[1]
             print(f"waysay train ga, features for {len(city.graph)} panoramas: {peak:.2f} GB")
 
 

@@ -1,65 +1,108 @@
-"""Time a translator's training and decoding, the second beside CTranslate2 on the same weights.
+"""Time a translator's training and decoding, beside CTranslate2 and JoeyNMT on the same weights.
 
     python benchmarks/translation.py MULTI30K_CHECKOUT [MODEL]
 
-It needs the `export` extra. Decoding is raw text to raw text, on the first 1,000 lines of val.
+It needs the `export` extra. JoeyNMT is timed if it can be imported. Decoding is raw text to raw
+text, on the first 1,000 lines of val.
 """
 
 import argparse
 import logging
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import ctranslate2
 import numpy as np
 import torch
-from timing import command_gigabytes, command_seconds, matmul_gigaflops, seconds
+from timing import command_cost, gigaflops_in, matmul_gigaflops, seconds
 
 import waysay
 from waysay.cli.memory import reuse_freed_memory
 from waysay.data.parallel import read_parallel
-from waysay.files import write_lines
 from waysay.jobs.translate.export import export_ctranslate2
 from waysay.jobs.translate.task import TranslateTask
 from waysay.recipes import load_recipe
+from waysay.tensors import cores_divided
 from waysay.training.loop import Trainer
 
+BEAM, SINGLE_LINES = 5, 20
 
-def time_training(data):
+
+def time_training(data, translator, joey, peak):
     recipe = load_recipe("translator")
     task = TranslateTask(recipe, data, None, None, None)
-    trainer, batches = Trainer(task, recipe.train), task.batches(np.random.default_rng(0))[:10]
-    taken = seconds(lambda: [trainer.step(rows, 0, 0) for rows in batches], 2)
-    print(f"training: {task.targets[np.concatenate(batches)].sum() / taken:.0f} target tokens/s")
+    trainer, batches = Trainer(task, recipe.train), task.batches(np.random.default_rng(0))[:8]
+
+    def rate(step, batches):
+        taken = seconds(lambda: [*map(step, batches)], 2)
+        return task.targets[np.concatenate(batches)].sum() / taken, taken
+
+    ours, taken = rate(lambda rows: trainer.step(rows, 0, 0), batches)
+    share = gigaflops_in(lambda: [trainer.step(rows, 0, 0) for rows in batches]) / taken / peak
+    print(f"training: {ours:.0f} target tokens/s, {share:.0%} of the matrix rate")
+    if joey:
+        pairs, codec = read_parallel(data, "train", "en", "de"), translator.codec
+        sides = codec.encode_sources(pairs.sources), codec.encode_targets(pairs.targets)
+        mixed = np.array_split(np.random.default_rng(0).permutation(np.concatenate(batches)), 16)
+        for name, given in (("shuffled, as is its default", mixed), ("of like length", batches)):
+            theirs, _ = rate(lambda rows: joey.train(*([s[r] for r in rows] for s in sides)), given)
+            print(f"  JoeyNMT, batches {name}: {theirs:.0f}, {ours / theirs:.1f}x")
 
 
-def time_decoding(translator, lines, folder):
+def ctranslate2_settings(translator, folder):
     export_ctranslate2(translator, folder)
     tokenizer, threads = translator.codec.tokenizer, torch.get_num_threads()
-    peers = [
-        ctranslate2.Translator(str(folder), inter_threads=jobs, intra_threads=threads // jobs)
-        for jobs in (1, threads)
-    ]
 
-    def theirs(peer, texts, beam, batch=64):
-        pieces = [each.tokens for each in tokenizer.encode_batch(texts)]
-        results = peer.translate_batch(pieces, beam_size=beam, max_batch_size=batch)
-        return [tokenizer.decoder.decode(result.hypotheses[0]) for result in results]
+    def setting(jobs, at_once):
+        peer = ctranslate2.Translator(
+            str(folder), inter_threads=jobs, intra_threads=threads // jobs
+        )
 
-    pairs = zip(translator.translate(lines, beam=1), theirs(peers[0], lines, 1), strict=True)
-    print(f"same greedy output: {sum(a == b for a, b in pairs)} of {len(lines)}")
-    ours = seconds(lambda: translator.translate(lines, beam=5), 2)
-    best = min(
-        seconds(lambda p=peer, b=batch: theirs(p, lines, 5, b), 1)
-        for peer in peers
-        for batch in (32, 128)
-    )
-    print(f"beam 5, {len(lines)} lines: {ours:.2f} s, CTranslate2 {best:.2f} s, {best / ours:.2f}x")
-    ours = seconds(lambda: [translator.translate([line], beam=5) for line in lines[:20]]) * 50
-    best = (
-        min(seconds(lambda p=p: [theirs(p, [line], 5) for line in lines[:20]]) for p in peers) * 50
-    )
-    print(f"beam 5, one line: {ours:.0f} ms, CTranslate2 {best:.0f} ms, {best / ours:.2f}x")
+        def translate(texts, beam=BEAM):
+            pieces = [each.tokens for each in tokenizer.encode_batch(texts)]
+            results = peer.translate_batch(pieces, beam_size=beam, max_batch_size=at_once)
+            return [tokenizer.decoder.decode(result.hypotheses[0]) for result in results]
+
+        return translate
+
+    return [setting(jobs, at_once) for jobs in (1, threads) for at_once in (32, 128)]
+
+
+def joey_settings(translator, joey):
+    def setting(at_once):
+        def translate(texts, beam=BEAM):
+            found = joey.translate(translator.codec.encode_sources(texts), beam, at_once)
+            return translator.codec.tokenizer.decode_batch(found)
+
+        return translate
+
+    return [setting(16), setting(64)]
+
+
+def time_decoding(translator, lines, peers, peak):
+    def together(translate):
+        return seconds(lambda: translate(lines), 1)
+
+    def alone(translate):
+        return seconds(lambda: [translate([line]) for line in lines[:SINGLE_LINES]], 2)
+
+    def ours(texts):
+        return translator.translate(texts, beam=BEAM)
+
+    taken, latency = min(together(ours), together(ours)), alone(ours)
+    with cores_divided(torch.get_num_threads()):
+        share = gigaflops_in(lambda: ours(lines)) / taken / peak
+    print(f"beam {BEAM}, {len(lines)} lines: {taken:.2f} s, {share:.0%} of the matrix rate")
+    print(f"beam {BEAM}, one line: {1000 * latency / SINGLE_LINES:.0f} ms")
+    greedy = translator.translate(lines, beam=1)
+    for name, settings in peers.items():
+        many, one = min(map(together, settings)), min(map(alone, settings))
+        same = sum(map(str.__eq__, greedy, settings[-1](lines, 1)))
+        print(
+            f"  {name}: {many:.2f} s, {many / taken:.2f}x; {1000 * one / SINGLE_LINES:.0f} ms, "
+            f"{one / latency:.2f}x; the same greedy output on {same} lines"
+        )
 
 
 def main():
@@ -69,17 +112,20 @@ def main():
     given = parser.parse_args()
     reuse_freed_memory()
     logging.disable(logging.WARNING)
-    print(f"{torch.get_num_threads()} threads multiply {matmul_gigaflops():.0f} GFLOP/s in float32")
-    time_training(given.data)
+    translator, peak, joey = waysay.load(given.model, "cpu"), matmul_gigaflops(), None
+    print(f"{torch.get_num_threads()} threads multiply {peak:.0f} GFLOP/s in float32")
+    if find_spec("joeynmt"):
+        from joey import Joey
+
+        joey = Joey(translator.models[0])
+    time_training(given.data, translator, joey, peak)
     lines = read_parallel(given.data, "dev", "en", "de").sources[:1000]
     with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        time_decoding(waysay.load(given.model, "cpu"), lines, scratch / "exported")
-        write_lines(scratch / "one.en", lines[:1])
-        start = command_seconds("translate", given.model, scratch / "one.en", repeats=2)
-        print(f"waysay translate, one line: {start:.1f} s")
-        run = ("--data", given.data, "--out", scratch / "run", "--set", "train.max_steps=10")
-        print(f"waysay train translator: {command_gigabytes('train', 'translator', *run):.2f} GB")
+        peers = {"CTranslate2": ctranslate2_settings(translator, Path(folder) / "exported")}
+        peers |= {"JoeyNMT": joey_settings(translator, joey)} if joey else {}
+        time_decoding(translator, lines, peers, peak)
+        run = ("--data", given.data, "--out", Path(folder) / "run", "--set", "train.max_steps=10")
+        print(f"waysay train translator: {command_cost('train', 'translator', *run)[1]:.2f} GB")
 
 
 if __name__ == "__main__":
