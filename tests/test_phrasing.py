@@ -20,6 +20,7 @@ from waysay.text.direction_words import match_key, mirrored
 from waysay.text.guidance import guidance_in, turns_in
 
 CITY = City(grid(blocks=4), PLACES)
+PRACTICE = Practice(CITY, np.arange(len(CITY.graph)))
 
 
 def path_of(names, city=CITY):
@@ -153,6 +154,16 @@ def test_practice_keeps_to_its_area_and_repeats_by_number():
     assert np.isin(np.concatenate([each.path for each in exercises]), area).all()
     assert len({each.text for each in exercises}) > 55
     assert practice.exercise(8, 12, True).text == exercises[8].text
+
+
+@given(st.integers(0, 10_000), st.integers(2, 30))
+def test_a_narration_has_the_routes_turns_and_its_sentences_keep_in_order(number, nodes):
+    exercise = PRACTICE.exercise(number, nodes, with_places=True, narrated=True)
+    turns = [leg.turn.side for leg in legs_of(CITY, exercise.path)[:-1]]
+    assert turns_in(exercise.text) == turns
+    assert not set("@~*()|") & set(exercise.text)
+    assert exercise.ends == sorted(exercise.ends)
+    assert exercise.ends[-1] == len(exercise.path) - 1
 
 
 def test_cropping_drops_a_turn_with_its_sentence():

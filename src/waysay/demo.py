@@ -17,7 +17,7 @@ from waysay.town import TownSettings, make_town
 from waysay.viewer.report import write_report
 
 SMALL_TOWN = TownSettings(train_routes=1000)
-"""Too few routes to learn from alone, which is when outside routes are worth having."""
+"""A third of the usual routes, which is quicker, and leaves outside routes something to add."""
 BASELINE, SHUFFLED, ALONE = "forward-only", "shuffled-panoramas", "no pre-training"
 _RESTYLERS = ("mtst", "writer")
 _CAPTIONS = (
