@@ -92,6 +92,16 @@ def test_a_killed_and_resumed_run_equals_an_unbroken_one(recipe, train, tmp_path
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
 
 
+@pytest.mark.parametrize("places", [None, "pois.txt"])
+@pytest.mark.parametrize("recipe", ["rconcat", "follower", "speaker", "mtst", "writer"])
+def test_every_weight_has_a_gradient_without_panoramas(recipe, places, streets, tmp_path):
+    """The penalty needs one for each weight, as several processes do."""
+    overrides, landmarks = small(recipe, max_steps=2, l2=1e-4), places and streets / places
+    assert (
+        waysay.train(recipe, streets, tmp_path, landmarks=landmarks, overrides=overrides).step == 2
+    )
+
+
 def test_two_steps_and_two_more_equal_four(train, streets, tmp_path):
     train("rconcat", tmp_path / "four", max_steps=4)
     train("rconcat", tmp_path / "split", max_steps=2)

@@ -66,15 +66,14 @@ class Memory(NamedTuple):
 class MapViews(nn.Module):
     """The map sight cut into eight views: the streets, signals and places in each direction."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, has_places: bool) -> None:
         super().__init__()
-        self.streets, self.signals = (
-            nn.Linear(1 + sights.MAX_DEGREE, size),
-            nn.Linear(sights.OFFSET_SIZE, size, bias=False),
-        )
-        self.offsets = nn.Linear(sights.OFFSET_SIZE, size, bias=False)
-        self.words = nn.EmbeddingBag(sights.WORD_BUCKETS, size, mode="sum", padding_idx=0)
-        nn.init.normal_(self.words.weight, std=0.1)
+        self.streets = nn.Linear(1 + sights.MAX_DEGREE, size)
+        if has_places:
+            self.signals = nn.Linear(sights.OFFSET_SIZE, size, bias=False)
+            self.offsets = nn.Linear(sights.OFFSET_SIZE, size, bias=False)
+            self.words = nn.EmbeddingBag(sights.WORD_BUCKETS, size, mode="sum", padding_idx=0)
+            nn.init.normal_(self.words.weight, std=0.1)
 
     def forward(self, views: dict[str, Tensor]) -> Tensor:
         junction = views["junction"]
@@ -105,7 +104,7 @@ class Speaker(nn.Module):
     def __init__(self, settings: SpeakerSettings, vocabulary: int, sight: sights.SightKind) -> None:
         super().__init__()
         self.settings, hidden, word = settings, settings.hidden_size, settings.word_size
-        self.map_views = None if sight == "panoramas" else MapViews(_MAP_VIEW_SIZE)
+        self.map_views = None if sight == "panoramas" else MapViews(_MAP_VIEW_SIZE, sight == "map")
         view = _ORIENTATION_SIZE + (_MAP_VIEW_SIZE if self.map_views else _PANORAMA_VIEW_SIZE)
         self.words = nn.Embedding(vocabulary, word, PAD)
         self.view_query = nn.Linear(hidden, view, bias=False)
