@@ -11,9 +11,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def example(page, heading, language="sh"):
+def example(page, heading, language="sh", number=0):
     section = (ROOT / "docs" / page).read_text().split(f"# {heading}\n")[1]
-    return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1]
+    return re.findall(rf"```{language}\n(.*?)```", section, re.DOTALL)[number]
 
 
 def run_all(command, lines):
@@ -30,6 +30,20 @@ def test_the_navigation_and_python_examples(command, tmp_path, monkeypatch):
     run_all(command, example("navigation.md", "From data to a score"))
     run_all(command, example("navigation.md", "Sampling routes"))
     exec(example("python.md", "Python", "python"), {})
+    run_all(command, example("writing.md", "With the shipped writer").split("\n", 1)[1])
+    run_all(
+        command,
+        example("writing.md", "The paper's models").replace(
+            "mtst --data", "mtst --set model.hidden_size=16 --data"
+        ),
+    )
+
+
+def test_the_examples_for_ones_own_city(command, real_data, tmp_path, monkeypatch):
+    shutil.copy(real_data / "osm/Helsinki.osm.pbf", tmp_path / "city.osm.pbf")
+    monkeypatch.chdir(tmp_path)
+    for number in range(2):
+        run_all(command, example("follower.md", "In your own city", number=number))
 
 
 def test_the_translation_example(command, captions, tmp_path, monkeypatch):
