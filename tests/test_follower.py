@@ -24,6 +24,7 @@ from waysay.streets.legs import legs_of
 from waysay.streets.sampling import sample_routes
 from waysay.tensors import to_device
 from waysay.text.reading import read, vocabulary
+from waysay.text.typed import tidied
 from waysay.wayfinding import Wayfinder
 
 CITY = City(grid(blocks=4), PLACES)
@@ -104,7 +105,7 @@ def test_a_mirrored_walker_sees_the_mirrored_city():
     pairs = zip(bearings_along(own, path, 20, -1), bearings_along(other, path, 340), strict=True)
     for shown, true in pairs:
         ours, theirs = own.observe(shown)[0], other.observe(true)[0]
-        for name in ("counts", "street", "place_offsets"):
+        for name in ("counts", "street", "walked", "place_offsets"):
             np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-3)
         np.testing.assert_allclose(ours.ways[ours.is_open], theirs.ways[theirs.is_open], atol=1e-3)
 
@@ -116,6 +117,9 @@ def test_a_mirrored_walker_sees_the_mirrored_city():
         ("Turn right at the first intersection. Stop in front of Qux on your left.", (15, 8)),
         ("go through two intersections and stop next to zwiebelturm", (8, 20.5)),
         ("Take the second left, then stop in the middle of the next intersection.", (0, 16)),
+        ("TAKE THE SECOND LFET! STOP IN THE MIDDLE OF THE NEXT INTERSECTION", (0, 16)),
+        ("Walk 1,000 feet and stop.", (8, 33.5)),
+        ("Head north\n210 m\nTurn right\n0.2 km\nDestination will be on the left", (28, 24)),
     ],
 )
 def test_the_shipped_model_follows_typed_directions(shipped, text, goal, plan):
@@ -124,6 +128,32 @@ def test_the_shipped_model_follows_typed_directions(shipped, text, goal, plan):
     assert (walk.planned, walk.sight, walk.actions[-1]) == (plan, "map", "S")
     assert len(walk.sentences) == len(walk.panoids)
     assert 0 < walk.confidence < 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "tidy"),
+    [
+        ("Go 0.2 mi, 1,200 ft, 1,5 km or 30 Metres", "Go 322m, 366m, 1500m or 30m"),
+        ("Pass 3 M&M shops in 5 min, 1/2 mile on", "Pass 3 M&M shops in 5 min, 1/2 mile on"),
+        (
+            "Turn R at L'Ecole\nTurn rigth by a\nfelt shop",
+            "Turn right at L'Ecole. Turn right by a\nfelt shop",
+        ),
+    ],
+)
+def test_typed_text_is_tidied(typed, tidy):
+    assert tidied(typed) == tidy
+
+
+def test_without_a_heading_it_finds_the_street_that_fits(shipped):
+    text = "Go to the intersection and turn left. Stop in front of Qux on your left."
+    assert shipped.follow_from("8_11", text, BLOCKS).panoids[-1] in ("14_8", "15_8", "16_8")
+
+
+@pytest.mark.parametrize("routes", [["Turn left."], [Route(0, ())], [Route(0, "8_3", "Go.")]])
+def test_routes_of_the_wrong_shape_are_refused(shipped, routes):
+    with pytest.raises(WaysayError, match=r"Route|panoids"):
+        shipped.follow(routes, BLOCKS)
 
 
 def test_walking_knows_nothing_of_far_places_and_planning_does(shipped):

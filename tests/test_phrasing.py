@@ -1,6 +1,7 @@
 """Crossings, outlines and the grammar: whatever the writer may say is true."""
 
 import random
+import re
 
 import numpy as np
 import pytest
@@ -145,6 +146,15 @@ def test_the_map_adds_to_a_text_only_if_they_agree():
     agreeing, other = (stated_outline(f"Turn {side}.", points) for side in ("right", "left"))
     assert enriched(agreeing, mapped) == mapped
     assert enriched(other, mapped) == other
+    assert (
+        enriched(stated_outline("At the roundabout, take the 1st exit.", points), mapped) == mapped
+    )
+
+
+def test_a_last_step_sideways_is_not_the_last_turn():
+    points = [(0, 0), (0, 10), (0, 20), *((-10 * n, 20) for n in range(1, 11)), (-100, 15)]
+    ending = stated_outline("Head north. Left onto Elm St.", np.array(points, float)).ending
+    assert ending.metres_since == pytest.approx(100, abs=10)
 
 
 def test_practice_keeps_to_its_area_and_repeats_by_number():
@@ -160,7 +170,7 @@ def test_practice_keeps_to_its_area_and_repeats_by_number():
 def test_a_narration_has_the_routes_turns_and_its_sentences_keep_in_order(number, nodes):
     exercise = PRACTICE.exercise(number, nodes, with_places=True, narrated=True)
     turns = [leg.turn.side for leg in legs_of(CITY, exercise.path)[:-1]]
-    assert turns_in(exercise.text) == turns
+    assert turns_in(re.sub("(?i)(don't|do not) turn", "", exercise.text)) == turns
     assert not set("@~*()|") & set(exercise.text)
     assert exercise.ends == sorted(exercise.ends)
     assert exercise.ends[-1] == len(exercise.path) - 1

@@ -191,8 +191,11 @@ def test_action_limit_grows_with_the_directions_only_on_our_graphs():
 
 def test_a_place_is_an_id_or_nearby_coordinates():
     graph = CITY.graph
-    assert graph.panoids[graph.locate("0.00027, 0.00027")] == "3_3"
+    for pasted in ("0.00027, 0.00027", "(0.00027 0.00027)", "0.00027° N, 0.00027° e"):
+        assert graph.panoids[graph.locate(pasted)] == "3_3"
+    for pasted in ("0.0006 S, 0.0006 W", "[\u22120.0006,-0.0006]"):
+        assert graph.panoids[graph.locate(pasted)] == "0_0"
     assert graph.panoids[graph.locate("spur")] == "spur"
-    for place, cause in (("40.7,-74.0", "from the nearest street"), ("x7", "neither")):
+    for place, cause in (("40.7,-74.0", "from the nearest street"), ("nan,nan", "neither")):
         with pytest.raises(WaysayError, match=cause):
             graph.locate(place)

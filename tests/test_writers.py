@@ -158,6 +158,7 @@ def test_from_one_place_to_another(command, streets):
     route = json.loads(command(*given, "--to", "5_3")[1])
     assert route["route_panoids"] == ["3_1", "3_2", "3_3", "4_3", "5_3"]
     assert turns_in(route["navigation_text"]) == ["right"]
+    assert route["navigation_text"].startswith("Head north. ")
     assert "same place" in command(*given, "--to", "3_1")[2]
     assert "--from and --to" in command(*given)[2]
 

@@ -38,6 +38,7 @@ class Bearings(NamedTuple):
     and not twins; with streets on both sides; with one on the left; with one on the right."""
     steps_on_leg: Ints
     steps_on_block: Ints
+    metres_on_leg: Floats
     metres_on_block: Floats
     steps_inside: Ints
     is_twin: Bools
@@ -60,6 +61,8 @@ class Surroundings(NamedTuple):
 
     counts: Ints
     street: Floats
+    walked: Floats
+    """(walkers, 2): metres since the last turn, and since the last crossing."""
     ways: Floats
     """(walkers, ways, WAY_SIZE)"""
     is_open: Bools
@@ -94,6 +97,7 @@ class Wayfinder:
             passed=np.zeros((len(nodes), 6), dtype=int),
             steps_on_leg=none,
             steps_on_block=none,
+            metres_on_leg=none + 0.0,
             metres_on_block=none + 0.0,
             steps_inside=none,
             is_twin=none > 0,
@@ -134,6 +138,7 @@ class Wayfinder:
             is_twin=np.where(stays, at.is_twin, is_close),
             steps_on_leg=at.steps_on_leg * ~turned + 1,
             steps_on_block=at.steps_on_block * ~leaves + 1,
+            metres_on_leg=at.metres_on_leg * ~turned + self._graph.link_metres[links],
             metres_on_block=at.metres_on_block * ~leaves + self._graph.link_metres[links],
             steps_inside=(at.steps_inside + 1) * stays,
         )
@@ -153,8 +158,9 @@ class Wayfinder:
         counts, street = self._counts_and_street(at, ways, manoeuvres)
         features = self._way_features(at, ways, manoeuvres, is_open)
         walker, keys, offsets = self._places(at, ways, manoeuvres)
+        walked = np.stack([at.metres_on_leg, at.metres_on_block], axis=1, dtype=np.float32)
         surroundings = Surroundings(
-            counts, street, features, is_open, walker, keys, offsets, panorama
+            counts, street, walked, features, is_open, walker, keys, offsets, panorama
         )
         return surroundings, ways, manoeuvres
 

@@ -8,15 +8,16 @@ from typer import Argument, Option, Typer
 
 from waysay import api
 from waysay.cli.options import (
+    QUOTE_PLACES,
     Device,
     Features,
     GraphFolder,
     Landmarks,
     OutputFile,
 )
-from waysay.cli.output import emit_shared, protect_inputs
+from waysay.cli.output import emit, emit_shared, protect_inputs
 from waysay.errors import WaysayError
-from waysay.records import Route, Walk
+from waysay.records import Walk
 
 app = Typer()
 
@@ -31,7 +32,11 @@ def follow(
         Option("--from", metavar="PLACE", help="A panorama id or latitude,longitude, for --text."),
     ] = None,
     heading: Annotated[
-        float | None, Option(metavar="H", help="Compass degrees at --from.  [default: 0]")
+        float | None,
+        Option(
+            metavar="H",
+            help="Compass degrees at --from.  [default: 0; a follower tries each street]",
+        ),
     ] = None,
     text: Annotated[str | None, Option(help="Directions to follow in place of ROUTES.")] = None,
     landmarks: Landmarks = None,
@@ -58,23 +63,19 @@ def follow(
 
     typed = [start is not None, text is not None]
     if (any(typed) or heading is not None) if routes else not all(typed):
-        raise WaysayError("Give either a route file, or --from and --text.")
+        raise WaysayError(f"Give either a route file, or --from and --text. {QUOTE_PLACES}")
     protect_inputs(output, routes, landmarks, features, find_graph(graph), Path(model))
     city = read_city(graph, landmarks)
-    if routes:
-        wanted = read_routes(routes)
-    else:
-        panoid = city.graph.panoids[city.graph.locate(start or "")]
-        wanted = [Route(0, (panoid,), text or "", heading or 0.0, "--text")]
+    wanted = read_routes(routes) if routes else []
     agent = api.load(model, device, job="follow")
-
-    def walked(some: Iterable[Route], _: slice) -> list[Walk]:
-        options = {"max_actions": max_actions, "plan": plan, "explain": explain}
-        return agent.follow(list(some), city, features=features, **options)
+    options = {"features": features, "max_actions": max_actions, "plan": plan, "explain": explain}
 
     def as_lines(walks: Iterable[Walk]) -> Iterable[str]:
         if geojson or (output and output.suffix.lower() == ".geojson"):
-            return [walks_geojson(walks, city.graph)]
+            return [walks_geojson(walks, city)]
         return map(walk_line, walks)
 
-    emit_shared(walked, wanted, as_lines, output)
+    if routes:
+        emit_shared(lambda some, _: agent.follow(some, city, **options), wanted, as_lines, output)
+    else:
+        emit(as_lines([agent.follow_from(start, text, city, heading=heading, **options)]), output)

@@ -34,3 +34,4 @@ Overrides = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON and not a table.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same output.")]
+QUOTE_PLACES = "Coordinates with a space in them need quotes."

@@ -7,8 +7,16 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from waysay import api
-from waysay.cli.options import Device, Features, GraphFolder, Landmarks, OutputFile, Seed
-from waysay.cli.output import emit_shared, protect_inputs
+from waysay.cli.options import (
+    QUOTE_PLACES,
+    Device,
+    Features,
+    GraphFolder,
+    Landmarks,
+    OutputFile,
+    Seed,
+)
+from waysay.cli.output import emit, emit_shared, protect_inputs
 from waysay.errors import WaysayError
 
 app = Typer()
@@ -39,17 +47,20 @@ def write(
     from waysay.data.cities import find_graph, read_city
     from waysay.data.routes import route_line, stream_routes
     from waysay.jobs.write.author import Commission
-    from waysay.streets.sampling import route_between
 
     if (start or goal) if routes else (restyle or not (start and goal)):
-        raise WaysayError("Give either a route file, or --from and --to without --restyle.")
+        raise WaysayError(
+            f"Give either a route file, or --from and --to without --restyle. {QUOTE_PLACES}"
+        )
+    if output and output.suffix.lower() == ".geojson":
+        raise WaysayError("This writes routes as JSON lines. Only `follow` writes GeoJSON.")
     protect_inputs(output, routes, landmarks, features, find_graph(graph), Path(model))
     city = read_city(graph, landmarks, need_links=False)
     commission = Commission(city, features, restyle, temperature, seed)
-    wanted = (
-        stream_routes(routes) if routes else [route_between(city.graph, start or "", goal or "")]
-    )
     author = api.load(model, device, job="write")
-    emit_shared(
-        lambda some, _: author.stream(some, commission), wanted, partial(map, route_line), output
-    )
+    if routes:
+        wanted, as_lines = stream_routes(routes), partial(map, route_line)
+        emit_shared(lambda some, _: author.stream(some, commission), wanted, as_lines, output)
+    else:
+        options = {"features": features, "temperature": temperature, "seed": seed}
+        emit([route_line(author.between(start, goal, city, **options))], output)

@@ -21,8 +21,18 @@ def routes_and_city(
         routes = read_routes(routes)
     elif isinstance(routes, Route):
         raise WaysayError("Give a list of routes, as in follow([route], graph).")
+    routes = list(routes)
+    for route in routes:
+        if not isinstance(route, Route):
+            raise WaysayError(f"Give a list of waysay.Route, and not of {type(route).__name__}.")
+        if isinstance(route.panoids, str) or not len(route.panoids):
+            raise WaysayError(f"{route.where}: `panoids` must be a tuple of one or more ids.")
+    return routes, given_city(graph, landmarks, need_links)
+
+
+def given_city(graph: City | PathLike, landmarks: PathLike | None, need_links: bool = True) -> City:
     if not isinstance(graph, City):
-        return routes, read_city(graph, landmarks, need_links=need_links)
+        return read_city(graph, landmarks, need_links=need_links)
     if landmarks is not None:
         raise WaysayError("A City carries its own places: give `landmarks` to read_city.")
-    return routes, graph
+    return graph

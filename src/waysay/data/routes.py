@@ -12,7 +12,7 @@ from waysay.data.json_records import read_objects
 from waysay.errors import WaysayError
 from waysay.files import PathLike, write_lines
 from waysay.records import Route, Walk
-from waysay.streets.graph import Graph
+from waysay.streets.city import City
 
 MAX_PATH_NODES = 5000
 MAX_TEXT_CHARACTERS = 20_000
@@ -120,9 +120,9 @@ def _fields(walk: Walk) -> dict[str, Any]:
     return {name: getattr(walk, name) for name in (*always, *if_any)}
 
 
-def walks_geojson(walks: Iterable[Walk], graph: Graph) -> str:
+def walks_geojson(walks: Iterable[Walk], city: City) -> str:
     """A line on the map for each walk, or a point for one that never moved."""
-    features = []
+    features, graph = [], city.graph
     for walk in walks:
         nodes = graph.nodes_of(walk.panoids, walk.where)
         points = [
@@ -132,7 +132,9 @@ def walks_geojson(walks: Iterable[Walk], graph: Graph) -> str:
         if len(points) == 1:
             geometry = {"type": "Point", "coordinates": points[0]}
         features.append({"type": "Feature", "geometry": geometry, "properties": _fields(walk)})
-    return json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False)
+    credit = {"attribution": city.origin.credit} if city.origin and city.origin.credit else {}
+    collection = {"type": "FeatureCollection", **credit, "features": features}
+    return json.dumps(collection, ensure_ascii=False)
 
 
 def write_routes(path: Path, routes: Iterable[Route]) -> None:

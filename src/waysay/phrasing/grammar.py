@@ -50,7 +50,11 @@ def setting_off(outline: Outline) -> list[Passage]:
     if outline.setting_off is None:
         return []
     if outline.setting_off == "behind":
-        return [Passage("(turn around|start by turning around|face the other way) .")]
+        return [
+            Passage(
+                "(turn around|start by turning around|face the other way|~(make|do) a U-turn) ."
+            )
+        ]
     street = f"the (street|road) (on|to) your {outline.setting_off}"
     return [Passage(f"(face|start down|begin by facing) {street} .")]
 
@@ -92,6 +96,8 @@ def ending_passage(ending: Ending, slack: float = 0.8) -> Passage:
         pattern = f"{STOP} {where} ."
         if approach.crossings:
             pattern = f"{_going_through(approach)} (2* . {pattern}|{AND} stop {where} .)"
+        elif ending.since == "start":
+            pattern = f"({GO} and stop {where} .|~{pattern})"
         slots = _slots(goal=ending.place, passed=approach.passing)
     end = approach.end + ending.steps_since
     return Passage(pattern, slots, (approach.end if approach.crossings else end, end))

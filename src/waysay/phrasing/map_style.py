@@ -20,6 +20,7 @@ _LIKE_A_STREET = re.compile(
 )
 _METRES_A_STEP = 10
 _CORNER_DEGREES = 50
+_SIDESTEP_METRES = 25
 
 
 def is_map_style(text: str) -> bool:
@@ -28,6 +29,8 @@ def is_map_style(text: str) -> bool:
 
 def enriched(stated: Outline, mapped: Outline) -> Outline:
     """The map's counts and places with the text's kinds of turn, if the two agree on the sides."""
+    if not stated.turns and any(turn.manner in ("turn", "sharp") for turn in mapped.turns):
+        return mapped  # The text has its turns in words that we cannot read, if at all.
     sides = [None if turn.manner == "bend" else turn.side for turn in stated.turns]
     if sides != [turn.side for turn in mapped.turns]:
         return stated
@@ -75,7 +78,11 @@ def _last_leg_metres(points: Floats, turns: tuple[Turn, ...]) -> float | None:
     headings = np.degrees(np.arctan2(*steps.T))
     # Against the step before the last, since a panorama in a crossing often cuts its corner.
     angles = signed_angle(headings[2:] - headings[:-2])
-    for corner in np.flatnonzero(np.abs(angles) >= _CORNER_DEGREES)[-1:]:
-        if turns[-1].side in (None, "left" if angles[corner] < 0 else "right"):
-            return float(remaining[corner + 1])
-    return None
+    is_bent = np.abs(angles) >= _CORNER_DEGREES
+    corners = np.flatnonzero(is_bent & ~np.append(is_bent[1:], False))
+    sides = ["left" if angle < 0 else "right" for angle in angles[corners]]
+    metres, said = remaining[corners + 1].tolist(), [turn.side for turn in turns]
+    if sides != said and sides and remaining[corners[-1] + 1] < _SIDESTEP_METRES:
+        # A route often ends with a step sideways into a crossing, which is no turn.
+        return metres[-2] if sides[:-1] == said else None
+    return metres[-1] if sides and said[-1] in (None, sides[-1]) else None

@@ -38,6 +38,7 @@ _SHARES = {
     "landmark alone": 0.25,
     "counted together": 0.45,
     "one sentence": 0.45,
+    "warning": 0.04,
     "goal": 0.85,
     "beyond the goal": 0.3,
 }
@@ -127,6 +128,9 @@ class Narrator:
             if self._happens("on a passed corner"):
                 place = self._or_unmapped(self._on_corner(crossings[-1]))
                 through += f" {on_corner(place, self._slot(place))}" if place else ""
+            if size == 1 and passed[0].side_streets and self._happens("warning"):
+                side = self._chance.choice(passed[0].side_streets)
+                through = f"(don't|do not) turn {side} at the next intersection (|, keep going)"
             done, first = done + size, crossings[-1].last
             yield through, first
 

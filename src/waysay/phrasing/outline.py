@@ -218,7 +218,7 @@ class Roadside:
 
 def _called(place: Place) -> str:
     """Its name, or else its kind. A name that reads as a turn would change the directions."""
-    name, kind = place.name.rstrip(". "), kind_of(place)
+    name, kind = place.name.partition(";")[0].rstrip(". "), kind_of(place)
     # Stops and entrances bear the name of a street, and nobody would look for that.
     is_transport = kind in ("bus_stop", "tram_stop", "subway_entrance", "bicycle_rental", "station")
     if name and len(name) <= _LONGEST_NAME and not is_transport and not guidance_in(name):

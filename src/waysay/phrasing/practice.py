@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 
 from waysay.arrays import Bools, Ints, signed_angle
 from waysay.phrasing import grammar
+from waysay.phrasing.distances import by_distance
 from waysay.phrasing.grammar import Passage
 from waysay.phrasing.narration import Counts, Narrator
 from waysay.phrasing.outline import Mention, Outline, Passed, Stretch, Turn, outline_of
@@ -26,7 +27,10 @@ from waysay.text.guidance import guidance_in, turns_in
 from waysay.text.sentences import split_sentences
 
 _SHARES = {
-    "map style": 0.16,
+    "map style": 0.12,
+    "by distance": 0.35,
+    "compass": 0.12,
+    "compass by distance": 0.6,
     "street names": 0.24,
     "any heading": 0.25,
     "corner": 0.55,
@@ -79,7 +83,7 @@ class Practice:
     def exercise(
         self, number: int, nodes: int, with_places: bool, narrated: bool = False
     ) -> Exercise:
-        """One of at most `nodes` nodes: told block by block, or as briefly as the writer does."""
+        """One of at most `nodes` nodes: told block by block, or in one of the briefer ways."""
         chance, city = random.Random(number), self.city if with_places else self._blind
         is_odd = self._odd_starts and chance.random() < _SHARES["odd streets"]
         path = self._wanderer.longest_of_a_few(nodes, chance, self._odd_starts if is_odd else None)
@@ -98,6 +102,14 @@ class Practice:
         salience = noise + self._is_named[: len(noise)]
         outline = outline_of(city, path, heading, salience, self.lightings[lighting])
         said = _opening(outline, facing, city.graph.yaw[path[1]], heading != facing, chance)
+        is_measured = not narrated and chance.random() < _SHARES["by distance"]
+        if chance.random() < _SHARES["compass by distance" if is_measured else "compass"]:
+            # With a compass word the walker may face any way, and is often left facing north.
+            heading = chance.choice((0.0, facing, chance.uniform(0, 360)))
+            said = [_by_compass(facing, city.street_names[path[1]])]
+        if is_measured:
+            said += by_distance(city, path, outline, chance)
+            return Exercise(path, heading, *_worded(said, chance), lighting)
         if narrated:
             said += Narrator(city, path, salience, chance).passages(
                 outline, partial(_counting, chance)
@@ -145,14 +157,18 @@ def cropped(city: City, exercise: Exercise, chance: random.Random) -> Exercise:
 def _opening(
     outline: Outline, facing: float, yaw: float, is_astray: bool, chance: random.Random
 ) -> list[Passage]:
-    if not is_astray or chance.random() < 0.35:
+    if not is_astray or chance.random() < 0.45:
         return grammar.setting_off(outline)
-    if chance.random() < 0.25:
-        return [Passage(f"(head|face|go|walk) {COMPASS[round(facing / 45) % 8]} .")]
     # A panorama's yaw is the way that the camera's car was driving.
     way = "(with|in the direction of)" if abs(signed_angle(yaw - facing)) < 90 else "against"
     orient = "(orient yourself|turn so that you are (going|moving|facing)|go|move|start by going)"
     return [Passage(f"{orient} {way} (the flow of traffic|traffic|the traffic) .")]
+
+
+def _by_compass(facing: float, street: str) -> Passage:
+    along = "(|(2* on|along|down) @street)" if street else ""
+    pattern = f"(3* head|face|go|walk) {COMPASS[round(facing / 45) % 8]} {along} ."
+    return Passage(pattern, {"@street": street})
 
 
 def _turn(turn: Turn, street: str, chance: random.Random) -> list[Passage]:

@@ -14,13 +14,11 @@ def map_directions(city: City, path: Ints) -> str:
 
     Cross streets are always counted, so the directions can be followed where streets have no names.
     """
-    graph, legs = city.graph, legs_of(city, path)
+    legs = legs_of(city, path)
     streets = [_street_of(city, path, leg) for leg in legs]
-    heading = graph.link_heading[graph.links_between(path[:1], path[1:2])[0]]
     first_crossing = legs[0].passed[0] if legs[0].passed else legs[0].turn
     toward = _cross_street(city, path, first_crossing, streets[0]) if first_crossing else ""
-    sentences = [f"Head {COMPASS[round(heading / 45) % 8]}{_phrase('on', streets[0])}"]
-    sentences[0] += _phrase("toward", toward)
+    sentences = [setting_out(city, path, legs[0]) + _phrase("toward", toward)]
     for leg, street, next_street in zip(legs, streets, streets[1:], strict=False):
         assert leg.turn is not None
         onto = _phrase("to stay on" if next_street == street else "onto", next_street)
@@ -28,6 +26,12 @@ def map_directions(city: City, path: Ints) -> str:
         sentences.append(f"{_manoeuvre(leg.turn)} {where}{onto}")
     sentences.append(_arrival(legs[-1]))
     return " ".join(f"{sentence}." for sentence in sentences)
+
+
+def setting_out(city: City, path: Ints, first: Leg) -> str:
+    """As in "Head south on Mill St"."""
+    heading = city.graph.link_heading[city.graph.links_between(path[:1], path[1:2])[0]]
+    return f"Head {COMPASS[round(heading / 45) % 8]}{_phrase('on', _street_of(city, path, first))}"
 
 
 def ordinal(number: int) -> str:

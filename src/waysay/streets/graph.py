@@ -1,5 +1,7 @@
 """Panoramas and the directed links between them."""
 
+import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +16,11 @@ from waysay.records import Route
 
 EARTH_RADIUS = 6_371_000.0
 _FURTHEST_METRES = 500
+_NOTICED_METRES = 30
+_DEGREES = r"([-+]?\d{1,3}(?:\.\d*)?)\s*°?\s*"
+_COORDINATES = re.compile(rf"[\s(\[]*{_DEGREES}([NS]?)[\s,;]+{_DEGREES}([EW]?)[\s)\]]*")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,12 +132,13 @@ class Graph:
         """The node for a panorama id, or the one nearest to `latitude,longitude`."""
         if place.strip() in self.index:
             return self.index[place.strip()]
-        try:
-            latitude, longitude = map(float, place.split(","))
-        except ValueError:
+        if not (found := _COORDINATES.fullmatch(place.replace("\u2212", "-").upper())):
             raise WaysayError(
-                f"'{place}' is neither a panorama of this graph nor latitude,longitude."
-            ) from None
+                f"'{place}' is neither a node of this graph nor latitude,longitude in decimal "
+                "degrees, as in 60.169,24.938."
+            )
+        latitude = -abs(float(found[1])) if found[2] == "S" else float(found[1])
+        longitude = -abs(float(found[3])) if found[4] == "W" else float(found[3])
         metres = np.linalg.norm(self.position - self.project(latitude, longitude), axis=1)
         if not metres.min() <= _FURTHEST_METRES:
             raise WaysayError(
@@ -138,7 +146,10 @@ class Graph:
                 "Is it latitude first, and in this city?"
             )
         # No agent can leave a dead end that it does not already face, so none starts on one.
-        return int(np.where(self.degree < 2, metres + _FURTHEST_METRES, metres).argmin())
+        node = int(np.where(self.degree < 2, metres + _FURTHEST_METRES, metres).argmin())
+        if metres[node] > _NOTICED_METRES:
+            log.info("%s is moved %.0f m, to the nearest street.", place, metres[node])
+        return node
 
     def paths_of(self, routes: Sequence[Route]) -> list[Ints]:
         """Each route's nodes, checked to run along links."""

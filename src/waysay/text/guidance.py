@@ -21,7 +21,7 @@ _GUIDANCE = re.compile(
           | turn(?:ing)? | go | head(?:ing)?
           | (?:make|take|hang|making|taking)\s+{_ARTICLES}(?=\w)
           | (?:and|then)(?:\s+an?)?(?=\s+(?:left|right)\s*(?:again|at\b|[.,]))
-          | (?=(?:slight|sharp)\s+(?:left|right))
+          | (?=(?:slight|sharp)\s+(?:left|right)|(?:left|right)\s+onto\b)
         )\s*{_ADVERBS}(?P<side>left|right)\b{_NO_SIDE}(?:(?:[\s-]hand)?\s+turn\b)?
     )""",
     re.IGNORECASE | re.VERBOSE,

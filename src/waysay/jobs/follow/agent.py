@@ -1,13 +1,15 @@
 """What every agent does alike, trained or not: routes in, walks out."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from waysay.arrays import Floats, Ints
-from waysay.data.given import routes_and_city
+from waysay.data.given import given_city, routes_and_city
 from waysay.data.routes import MAX_PATH_NODES
 from waysay.errors import WaysayError
 from waysay.files import PathLike
@@ -17,6 +19,8 @@ from waysay.streets.city import City
 from waysay.streets.moves import spell
 
 MAX_ACTIONS = MAX_PATH_NODES - 1
+
+log = logging.getLogger(__name__)
 
 
 class Outing:
@@ -89,6 +93,34 @@ class Agent(ABC):
             return []
         outing = Outing(city, routes, max_actions, plan, explain)
         return self.walk(outing, Path(features) if features else None)
+
+    def follow_from(
+        self,
+        start: str,
+        text: str,
+        graph: City | PathLike,
+        *,
+        heading: float | None = None,
+        landmarks: PathLike | None = None,
+        **options: Any,
+    ) -> Walk:
+        """One text from a node's id or `latitude,longitude`. `options` are those of `follow`.
+
+        Without a heading, a follower tries each street and keeps the walk that it is surest of.
+        Other agents face north.
+        """
+        city = given_city(graph, landmarks)
+        node = city.graph.locate(start)
+        streets = city.graph.link_heading[city.graph.links_of(node)].tolist()
+        headings = streets if heading is None and self.can_plan and streets else [heading or 0.0]
+        routes = [
+            Route(0, (city.graph.panoids[node],), text, h, "The directions") for h in headings
+        ]
+        tried = zip(self.follow(routes, city, **options), headings, strict=True)
+        walk, facing = max(tried, key=lambda pair: pair[0].confidence or 0)
+        if len(headings) > 1:
+            log.info("No heading was given. The directions fit best facing %.0f degrees.", facing)
+        return walk
 
     @abstractmethod
     def walk(self, outing: Outing, features: Path | None) -> list[Walk]: ...

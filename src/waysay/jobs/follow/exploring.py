@@ -85,7 +85,7 @@ def explore(
         trail = Trail(
             at.node,
             sentence,
-            np.stack([*odds, np.exp(log_expit(stop))], axis=1),
+            np.stack([*odds, np.maximum(0, 1 - sum(odds))], axis=1),
             np.column_stack([ways_log, around, missed]),
         )
 

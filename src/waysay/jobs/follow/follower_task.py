@@ -40,10 +40,10 @@ log = logging.getLogger(__name__)
 
 
 class FollowerData(StreetData):
-    generated: float = Field(default=2.0, ge=0, le=100)
+    generated: float = Field(default=1.5, ge=0, le=100)
     """New generated routes in each epoch, for each route in the training files."""
-    narrated_share: float = Field(default=0.65, ge=0, le=1)
-    """Of generated routes that are told block by block, and not as briefly as the writer does."""
+    narrated_share: float = Field(default=0.5, ge=0, le=1)
+    """Of generated routes that are told block by block, and not briefly or by distances."""
     mirror: bool = True
     """Show half of the routes in their mirror image, with left and right swapped."""
     cropped_share: float = Field(default=0.3, ge=0, le=1)

@@ -6,17 +6,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from waysay.arrays import Floats, Ints, without_repeats
-from waysay.data.given import routes_and_city
+from waysay.data.given import given_city, routes_and_city
 from waysay.errors import WaysayError
 from waysay.files import PathLike
 from waysay.jobs.street_data import require_directions
 from waysay.records import Route
 from waysay.streets.city import City
+from waysay.streets.directions import setting_out
 from waysay.streets.graph import Graph
+from waysay.streets.legs import legs_of
+from waysay.streets.sampling import route_between
 
 _ROUTES_AT_ONCE = 1000
 
@@ -60,6 +64,27 @@ class Author(ABC):
         routes, city = routes_and_city(routes, graph, landmarks, need_links=False)
         store = Path(features) if features else None
         return list(self.stream(routes, Commission(city, store, restyle, temperature, seed)))
+
+    def between(
+        self,
+        start: str,
+        goal: str,
+        graph: City | PathLike,
+        *,
+        landmarks: PathLike | None = None,
+        **options: Any,
+    ) -> Route:
+        """Directions by the shortest way. Each end is a node's id or `latitude,longitude`.
+
+        Their reader may be facing any way, so they begin with a compass word. `options` are those
+        of `write`.
+        """
+        city = given_city(graph, landmarks)
+        (route,) = self.write([route_between(city.graph, start, goal)], city, **options)
+        (path,) = city.graph.paths_of([route])
+        return replace(
+            route, text=f"{setting_out(city, path, legs_of(city, path)[0])}. {route.text}"
+        )
 
     def stream(self, routes: Iterable[Route], commission: Commission) -> Iterator[Route]:
         """The same, holding only a thousand routes at a time."""

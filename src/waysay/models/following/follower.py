@@ -227,7 +227,7 @@ class Follower(nn.Module):
         ever: Callable[[Tensor], Tensor],
     ) -> Choices:
         seen, length, owner = look.surroundings, memory.words.shape[1], look.present.nonzero()[:, 0]
-        matches = find_matches(seen, memory.words[..., Column.KEY], memory.key_index, owner)
+        matches = find_matches(seen, memory.words, memory.key_index, owner)
         parts = memory.match_parts.flatten(0, 1).index_select(
             0, owner[matches.walker] * length + matches.word
         )
