@@ -19,7 +19,7 @@ from toys import small, write_json_lines
 import waysay
 from waysay import WaysayError
 from waysay.api import describe
-from waysay.checkpoint import open_checkpoint, save_checkpoint
+from waysay.checkpoint import open_checkpoint, read_tensors, save_checkpoint, write_tensors
 from waysay.jobs.follow.task import FollowTask
 from waysay.jobs.registry import JOBS
 from waysay.recipes import BUILT_IN, as_overrides, load_recipe
@@ -143,6 +143,15 @@ def test_two_processes_equal_one(streets, tmp_path):
     subprocess.run(command, check=True, env=os.environ | loopback)
     torch.testing.assert_close(weights(tmp_path / "two/last"), weights(tmp_path / "one/last"))
     assert Run(tmp_path / "two").saved_progress().history[-1]["dev"] == one.history[-1]["dev"]
+
+
+def test_a_run_resumes_after_its_model_has_gained_a_setting(train, tmp_path):
+    train("translator", tmp_path, max_steps=1)
+    tensors, note = read_tensors(file := tmp_path / "resume.safetensors")
+    saved = json.loads(note)
+    del saved["recipe"]["model"]["length_power"]
+    write_tensors(file, tensors, json.dumps(saved))
+    assert train("translator", tmp_path, max_steps=2, resume=True).step == 2
 
 
 def test_nothing_left_to_do_says_how_to_go_on(train, tmp_path, caplog):

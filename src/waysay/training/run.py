@@ -125,6 +125,8 @@ class Run:
         before, after = (_flatten(each.model_dump()) for each in (saved.recipe, recipe))
         for key in sorted(before.keys() | after.keys()):
             may_change = key.removeprefix("train.") in _MAY_CHANGE_ON_RESUME
+            # A model may have gained a setting since the run was saved.
+            may_change |= key.startswith("model.") and key not in before
             if before.get(key) != after.get(key) and not may_change:
                 raise WaysayError(
                     f"{self.folder} was trained with {key} = {before.get(key)!r}, and cannot "
