@@ -8,8 +8,6 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
-from filelock import FileLock, Timeout
-
 from waysay.errors import WaysayError
 
 PathLike = str | os.PathLike[str]
@@ -51,14 +49,23 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
+def holding(lock: Path, refusal: str) -> Iterator[None]:
+    """Hold a lock file, or raise `refusal` at once if another process does."""
+    from filelock import FileLock, Timeout  # Slow to import, and most commands lock nothing.
+
+    try:
+        held = FileLock(lock).acquire(blocking=False)
+    except Timeout:
+        raise WaysayError(refusal) from None
+    with held:
+        yield
+
+
+@contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keep other commands out of a folder, and clear it of what killed ones left half written."""
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise WaysayError(f"Another command is working in {folder} right now.") from None
-    with held:
+    with holding(folder / ".lock", f"Another command is working in {folder} right now."):
         for leftover in list(folder.glob("**/.*.partial")):
             remove(leftover)
         yield

@@ -30,10 +30,10 @@ def open_system(path: Path) -> System:
 
     from waysay.training.run import Run
 
-    model, run = api.load(str(path)), Run(path)
+    model = api.load(str(path))
     job = next(verb for verb in ("follow", "write", "translate") if hasattr(model, verb))
     # `best/` and `last/` belong to the run above them.
-    run = Run(path.parent) if path.name in ("best", "last") else run
+    run = Run(path.parent if path.name in ("best", "last") else path)
     inputs = {name: found for name, found in run.saved_inputs() or () if found}
     # A metric that meant nothing at some step is logged as NaN, which no browser parses.
     evaluations = json.loads(json.dumps(run.evaluations()), parse_constant=lambda _: None)

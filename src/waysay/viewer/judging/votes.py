@@ -7,13 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from filelock import FileLock, Timeout
 from pydantic import AfterValidator, BaseModel, Field
 
 from waysay.config import parse
 from waysay.data.tables import words
 from waysay.errors import WaysayError
-from waysay.files import write_lines
+from waysay.files import holding, write_lines
 from waysay.viewer.judging.study import FORMAT_VERSION, QUESTIONS, Side, Study
 
 
@@ -126,11 +125,8 @@ def opened(path: Path, study: Study | None = None) -> Iterator[Votes]:
     """The file, for this process alone. Given a study, it is begun or checked to hold that one."""
     if study is None or path.exists():
         Votes(path)  # Refuses another kind of file before a lock is left beside it.
-    try:
-        held = FileLock(path.with_name(f".{path.name}.lock")).acquire(blocking=False)
-    except Timeout:
-        raise WaysayError(f"Another waysay is adding to {path} right now. Stop it first.") from None
-    with held:
+    refusal = f"Another waysay is adding to {path} right now. Stop it first."
+    with holding(path.with_name(f".{path.name}.lock"), refusal):
         if study and not path.exists():
             write_lines(path, [json.dumps(study.model_dump())])
         votes = Votes(path)
