@@ -1,8 +1,8 @@
 """`waysay follow`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -15,7 +15,7 @@ from waysay.cli.options import (
     Landmarks,
     OutputFile,
 )
-from waysay.cli.output import emit, emit_shared, protect_inputs
+from waysay.cli.output import emit_shared, protect_inputs
 from waysay.errors import WaysayError
 from waysay.records import Walk
 
@@ -66,7 +66,7 @@ def follow(
         raise WaysayError(f"Give either a route file, or --from and --text. {QUOTE_PLACES}")
     protect_inputs(output, routes, landmarks, features, find_graph(graph), Path(model))
     city = read_city(graph, landmarks)
-    wanted = read_routes(routes) if routes else []
+    wanted: Sequence[Any] = read_routes(routes) if routes else [start]
     agent = api.load(model, device, job="follow")
     options = {"features": features, "max_actions": max_actions, "plan": plan, "explain": explain}
 
@@ -75,7 +75,9 @@ def follow(
             return [walks_geojson(walks, city)]
         return map(walk_line, walks)
 
-    if routes:
-        emit_shared(lambda some, _: agent.follow(some, city, **options), wanted, as_lines, output)
-    else:
-        emit(as_lines([agent.follow_from(start, text, city, heading=heading, **options)]), output)
+    def walked(some: Iterable[Any], _: slice) -> list[Walk]:
+        if routes:
+            return agent.follow(some, city, **options)
+        return [agent.follow_from(place, text, city, heading=heading, **options) for place in some]
+
+    emit_shared(walked, wanted, as_lines, output)

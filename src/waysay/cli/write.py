@@ -1,8 +1,9 @@
 """`waysay write`."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -16,8 +17,9 @@ from waysay.cli.options import (
     OutputFile,
     Seed,
 )
-from waysay.cli.output import emit, emit_shared, protect_inputs
+from waysay.cli.output import emit_shared, protect_inputs
 from waysay.errors import WaysayError
+from waysay.records import Route
 
 app = Typer()
 _PLACE = "A panorama id or latitude,longitude."
@@ -58,9 +60,12 @@ def write(
     city = read_city(graph, landmarks, need_links=False)
     commission = Commission(city, features, restyle, temperature, seed)
     author = api.load(model, device, job="write")
-    if routes:
-        wanted, as_lines = stream_routes(routes), partial(map, route_line)
-        emit_shared(lambda some, _: author.stream(some, commission), wanted, as_lines, output)
-    else:
-        options = {"features": features, "temperature": temperature, "seed": seed}
-        emit([route_line(author.between(start, goal, city, **options))], output)
+    options = {"features": features, "temperature": temperature, "seed": seed}
+
+    def written(some: Iterable[Any], _: slice) -> Iterable[Route]:
+        if routes:
+            return author.stream(some, commission)
+        return [author.between(*ends, city, **options) for ends in some]
+
+    wanted: Iterable[Any] = stream_routes(routes) if routes else [(start, goal)]
+    emit_shared(written, wanted, partial(map, route_line), output)
