@@ -66,6 +66,24 @@ def test_two_processes_train_as_one(recipe, streets, captions, tmp_path):
     assert two.history[-1]["dev"] == pytest.approx(one.history[-1]["dev"], rel=1e-3)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the threads' names from /proc")
+def test_each_process_can_load_the_run_and_no_gloo_thread_outlives_it(streets, tmp_path):
+    # Such a thread aborts the process, if it happens to free a tensor while Python closes.
+    (tmp_path / "job.py").write_text(f"""
+import atexit, os, pathlib, waysay
+def count():
+    names = (each.read_text() for each in pathlib.Path("/proc/self/task").glob("*/comm"))
+    os.write(1, b"%d " % any("gloo" in name for name in names))
+atexit.register(count)
+run = {str(tmp_path / "run")!r}
+waysay.train("rconcat", {str(streets)!r}, run, overrides={small("rconcat", epochs=1)!r})
+waysay.load(run)
+count()
+""")
+    job = subprocess.run([*TWO, tmp_path / "job.py"], env=LOOPBACK, stdout=subprocess.PIPE)
+    assert (job.returncode, sorted(job.stdout.split())) == (0, [b"0", b"0", b"1", b"1"])
+
+
 def test_a_killed_rank_fails_the_job_and_one_process_finishes_it(streets, tmp_path):
     overrides = small("rconcat", epochs=15, batch_size=5, save_minutes=0, patience=None)
     job = launch(TWO, *training("rconcat", streets, tmp_path / "killed", overrides))

@@ -1,9 +1,12 @@
 """Sharing work among the processes of `torchrun` or `accelerate launch`. PyTorch carries it."""
 
+import atexit
+import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -30,12 +33,25 @@ def processes() -> Iterator[tuple[int, int]]:
         return
     from torch import distributed
 
-    distributed.init_process_group("gloo", timeout=_LONGEST_WAIT)
-    try:
-        yield distributed.get_rank(), distributed.get_world_size()
-        distributed.barrier()
-    finally:
-        distributed.destroy_process_group()
+    leave_group_at_exit()
+    if not distributed.is_initialized():
+        distributed.init_process_group("gloo", timeout=_LONGEST_WAIT)
+    yield distributed.get_rank(), distributed.get_world_size()
+    distributed.barrier()
+
+
+@cache
+def leave_group_at_exit() -> None:
+    """Call before joining. A gloo thread that frees a tensor while Python closes aborts it."""
+    # Imported later, its default arguments would hold the group, and so its threads, for ever.
+    import torch.distributed.nn  # noqa: F401
+    from torch import distributed
+
+    @atexit.register
+    def leave() -> None:
+        gc.collect()  # The threads end with the group's last holder, and a wrapped model is one.
+        if distributed.is_initialized():
+            distributed.destroy_process_group()
 
 
 def shared(

@@ -4,6 +4,7 @@ Commands import what they need when they run, so that `--help` answers at once.
 """
 
 import logging
+import os
 import sys
 
 import typer
@@ -48,7 +49,7 @@ app.add_typer(judge.app)
 def main() -> None:
     logger = logging.getLogger("waysay")
     logger.addHandler(logging.StreamHandler())
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     logger.propagate = False
     reuse_freed_memory()
     try:

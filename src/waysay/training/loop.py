@@ -19,6 +19,7 @@ from waysay.arrays import Ints
 from waysay.checkpoint import split_weights
 from waysay.config import TrainSettings, nearest
 from waysay.errors import WaysayError
+from waysay.processes import leave_group_at_exit, process_count
 from waysay.progress import track
 from waysay.tensors import choose_device, predicting
 from waysay.training.optimizers import Updater
@@ -55,8 +56,8 @@ def fit(task: Task, run: Run, progress: Progress) -> Progress:
         session = _Session(trainer, run, progress, board)
         while not (reason := reason_to_stop(progress)):
             session.train_epoch()
-    if trainer.is_main:
-        log.info("Done: %s.", reason[0])
+    trainer.wait_for_others()  # So that each process may load what the first has saved.
+    log.info("Done: %s.", reason[0])
     return progress
 
 
@@ -77,6 +78,8 @@ class Trainer:
 
     def __init__(self, task: Task, settings: TrainSettings) -> None:
         self.task, self._settings = task, settings
+        if process_count() > 1:
+            leave_group_at_exit()
         self._accelerator = Accelerator(
             cpu=choose_device(settings.device).type == "cpu", mixed_precision="no"
         )
@@ -116,6 +119,9 @@ class Trainer:
         with predicting(self.task.model):
             predictions = list(self.task.predict(rows)) if len(rows) else []
         return self.task.score(gather_object(predictions))
+
+    def wait_for_others(self) -> None:
+        self._accelerator.wait_for_everyone()
 
     def state(self) -> dict[str, torch.Tensor]:
         return split_weights(self.task.model)[0] | self._updater.state()
