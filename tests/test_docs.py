@@ -6,6 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
+
+from waysay.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -50,6 +53,23 @@ def test_the_translation_example(command, captions, tmp_path, monkeypatch):
     shutil.copytree(captions, tmp_path / "captions")
     monkeypatch.chdir(tmp_path)
     run_all(command, example("translation.md", "Training"))
+
+
+def commands(group, name="waysay"):
+    for word, member in group.commands.items():
+        is_group = hasattr(member, "commands")
+        yield from commands(member, f"{name} {word}") if is_group else [(f"{name} {word}", member)]
+
+
+def test_every_command_is_listed_and_every_option_shown_exists():
+    known = dict(commands(get_command(app)))
+    listed = re.findall(r"^\| `(waysay[a-z ]*[a-z])", (ROOT / "docs/commands.md").read_text(), re.M)
+    assert sorted(listed) == sorted(known)
+    text = "\n".join(page.read_text() for page in PAGES).replace("\\\n", " ")
+    for name, command in known.items():
+        options = {option for parameter in command.params for option in parameter.opts}
+        for shown in re.findall(rf"{name} ([^`#|\n]*)", text):
+            assert options.issuperset(re.findall(r"(?<![\w-])--?[a-z][\w-]*", shown)), shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

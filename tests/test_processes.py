@@ -111,6 +111,11 @@ def test_two_processes_write_as_one(command, streets, tmp_path):
     assert (tmp_path / "two.json").read_text() == command(*given)[1]
 
 
+def test_two_processes_answer_typed_directions_once(command, streets):
+    given = ("follow", "follower", "--graph", streets, "--from", "3_1", "--text", "Turn right.")
+    assert launch(TWO, *given, stdout=subprocess.PIPE).communicate()[0] == command(*given)[1] != ""
+
+
 def test_two_processes_translate_each_line_with_its_own_picture(command, captions, tmp_path):
     features, overrides = captions / "features", small("translator", max_steps=2)
     waysay.train("translator", captions, tmp_path / "run", features=features, overrides=overrides)
