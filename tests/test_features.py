@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from waysay.data.pictures import open_pictures
 from waysay.errors import WaysayError
 from waysay.features import UNRECORDED, Panoramas, Store, StoreHeader, write_store
 from waysay.vision.extraction import extract_features
@@ -112,6 +113,10 @@ def test_jpegs_are_not_features(tmp_path):
     Image.new("RGB", (64, 32)).save(tmp_path / "a.jpg")
     with pytest.raises(WaysayError, match=r"holds a.jpg. Expected.*`waysay features`"):
         Panoramas(tmp_path)
+    with pytest.raises(WaysayError, match=r"one .npy or HDF5 file .*`waysay features`"):
+        open_pictures(tmp_path, tmp_path / "val.en")
+    with pytest.raises(WaysayError, match=r"a.jpg is not a feature store, a .npy file"):
+        open_pictures(tmp_path / "a.jpg")
 
 
 def test_missing_pictures_are_counted_and_named(tmp_path):
@@ -120,3 +125,35 @@ def test_missing_pictures_are_counted_and_named(tmp_path):
     for folder in ("npy", "store"):
         with pytest.raises(WaysayError, match=r"no features for 2 of .*: x, y"):
             Panoramas(tmp_path / folder).require(["a", "x", "-b", "y"])
+
+
+def test_view_vectors_of_another_shape_are_refused(tmp_path):
+    rows = [{"maps": np.zeros((100, 464)), "pooled": np.zeros((8, 3))}]
+    write_store(tmp_path / "store", HEADER, ["a"], rows)
+    with pytest.raises(WaysayError, match=r"rows of shape \(8, 3\). Expected \(8, 512\)"):
+        Panoramas(tmp_path / "store").pooled(["a"])
+
+
+def listed(folder, text):
+    """From a store whose pictures have the values 1, 2 and 3. One name is as macOS spells it."""
+    rows = ({"pooled": np.full(1, value)} for value in (1, 2, 3))
+    write_store(folder / "store", StoreHeader(encoder="x"), ["a", "cafe\u0301", "c"], rows)
+    (folder / "val.images").write_bytes(text.encode())
+    return open_pictures(folder / "store", folder / "val.en")
+
+
+def test_a_name_without_a_picture_is_reported_and_shifts_no_row(tmp_path, caplog):
+    vectors, has_one = listed(tmp_path, "c\ngone\n\ncafé\n a#12 \n").of_lines(np.arange(5))
+    assert has_one.tolist() == [True, False, False, True, True]
+    assert vectors[has_one, 0].tolist() == [3, 2, 1]
+    assert "1 pictures in" in caplog.text
+    assert caplog.text.rstrip().endswith("have none: gone.")
+
+
+def test_only_blank_lines_may_follow_the_last_lines_picture(tmp_path):
+    pictures = listed(tmp_path, "a\ngone\n\n \n")
+    for lines in (2, 3, 4):
+        pictures.check_count(lines, "val.en")
+    for lines in (1, 5):
+        with pytest.raises(WaysayError, match=f"has 4 rows and val.en has {lines} lines"):
+            pictures.check_count(lines, "val.en")

@@ -2,6 +2,8 @@ import gzip
 import io
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from waysay.data.lines import MAX_LINE_BYTES, iter_lines, read_lines
 from waysay.errors import WaysayError
@@ -36,6 +38,15 @@ def test_every_spelling_of_a_file_gives_the_same_lines(tmp_path, content):
 @pytest.mark.parametrize("inside", ["\t", "\xa0", "\u2028", "\u2029", "\r", "\x85", "\f", "\x1c"])
 def test_only_a_newline_ends_a_line(tmp_path, inside):
     assert read(tmp_path, f"a{inside}b\nc\n".encode()) == [f"a{inside}b", "c"]
+
+
+@given(
+    st.lists(st.text("aä \t\xa0\u2028\x85\r").filter(lambda line: not line.endswith("\r"))),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_any_lines_read_back_as_written(lines, end):
+    content = "".join(line + end for line in lines).encode()
+    assert list(iter_lines(io.BytesIO(content), "text")) == lines
 
 
 def test_blank_lines_at_either_end_are_kept(tmp_path):

@@ -47,7 +47,9 @@ def test_every_shape_gives_the_same_routes(tmp_path, shape):
     assert read_routes(tmp_path / "dev.json") == ROUTES
 
 
-@pytest.mark.parametrize(("given", "read"), [(None, 0), (360, 0), (-90, 270), (22.5, 22.5)])
+@pytest.mark.parametrize(
+    ("given", "read"), [(None, 0), (360, 0), (-1e-15, 0), (-90, 270), (22.5, 22.5)]
+)
 def test_headings(tmp_path, given, read):
     path = write_json_lines(tmp_path / "r.json", [LINES[0] | {"start_heading": given}])
     assert read_routes(path)[0].heading == read
@@ -72,6 +74,54 @@ def test_a_bad_line_is_named(tmp_path, second_line, cause):
     (tmp_path / "dev.json").write_text(f"{json.dumps(LINES[0])}\n{second_line}\n")
     with pytest.raises(WaysayError, match=f"dev.json line 2: .*{cause}"):
         read_routes(tmp_path / "dev.json")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [(b'{"id": 3,}', r"not valid JSON \(.*: line 5 column"), (b'{"id": "\xe9"}', "not UTF-8")],
+)
+def test_a_fault_further_down_is_given_its_own_line(tmp_path, end, bad, message):
+    before = (CLEAN.replace("Go", "\ufffd") * 2).replace("\n", end)
+    (tmp_path / "dev.json").write_bytes(before.encode() + bad)
+    with pytest.raises(WaysayError, match=f"dev.json line 5: {message}"):
+        read_routes(tmp_path / "dev.json")
+
+
+@pytest.mark.parametrize(
+    ("heading", "start", "reached"),
+    [
+        ({}, "3_3", ["3_4", "3_5"]),
+        ({"start_heading": 360}, "3_3", ["3_4", "3_5"]),
+        ({"start_heading": -90}, "3_3", ["2_3", "1_3"]),
+        # Facing no link, the first step only turns to the nearest.
+        ({"start_heading": 179.5}, "3_3", ["3_2"]),
+        ({"start_heading": 0}, "1_3", ["2_3"]),
+    ],
+)
+def test_a_walk_sets_out_on_the_files_heading(tmp_path, streets, command, heading, start, reached):
+    path = write_json_lines(tmp_path / "r.json", [{"id": 1, "route_panoids": [start]} | heading])
+    out = command("follow", "forward-only", path, "--graph", streets, "--max-actions", 2)[1]
+    assert json.loads(out)["panoids"] == [start, *reached]
+
+
+def test_routes_that_share_a_number_are_each_followed(tmp_path, streets, command):
+    merged = [{"route_id": 1, "route_panoids": ["3_3"]}, {"id": 1, "route_panoids": ["6_6"]}]
+    path = write_json_lines(tmp_path / "r.json", merged)
+    out = command("follow", "random", path, "--graph", streets)[1]
+    walks = map(json.loads, out.splitlines())
+    assert [(walk["route_id"], walk["panoids"][0]) for walk in walks] == [(1, "3_3"), (1, "6_6")]
+
+
+def test_data_check_counts_and_names_unfollowable_routes(tmp_path, streets, command):
+    paths = {"fine": ["3_1", "3_2", "3_1"], "goal": ["3_0", "spur"], "long": ["3_1", "3_2"] * 18}
+    routes = [{"id": name, "route_panoids": p, "instructions": "Go."} for name, p in paths.items()]
+    path = write_json_lines(tmp_path / "r.json", routes)
+    status, out, _ = command("data", "check", path, "--graph", streets)
+    assert status == 0
+    assert "2 of 3 routes cannot be followed" in out
+    assert "r.json line 2, route goal: " in out
+    assert "r.json line 3, route long: it needs 70 actions" in out
 
 
 @given(st.text().map(str.strip), st.integers() | st.text().map(str.strip), st.floats(0, 359))

@@ -10,11 +10,12 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 import safetensors.torch
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from toys import small, write_json_lines
+from toys import small, write_captions, write_json_lines
 
 import waysay
 from waysay import WaysayError
@@ -22,6 +23,7 @@ from waysay.api import describe
 from waysay.checkpoint import open_checkpoint, read_tensors, save_checkpoint, write_tensors
 from waysay.jobs.follow.task import FollowTask
 from waysay.jobs.registry import JOBS
+from waysay.jobs.translate.decoding import Encoded
 from waysay.recipes import BUILT_IN, as_overrides, load_recipe
 from waysay.training import loop
 from waysay.training.loop import Trainer
@@ -209,6 +211,31 @@ def test_output_may_not_name_an_input(streets, command):
         assert "is an input of this command" in err
 
 
+@pytest.mark.parametrize("job", ["write", "translate"])
+def test_other_jobs_do_not_write_over_their_input(job, streets, tmp_path, command):
+    file = shutil.copy(streets / "data/dev.json", tmp_path / "given")
+    given = ("writer", file, "--graph", streets) if job == "write" else ("en-de", file)
+    assert "is an input of this command" in command(job, *given, "-o", file)[2]
+    assert file.read_bytes() == (streets / "data/dev.json").read_bytes()
+
+
+def test_a_pair_with_a_blank_side_takes_its_picture_with_it(tmp_path, monkeypatch, caplog):
+    data, seen, real = write_captions(tmp_path / "data", train=4, dev=2), [], Encoded.paired
+    (data / "train.en").write_text("a\na a\na a a\na a a a\n")
+    (data / "train.de").write_text("b\n\nb b b\nb b b b\n")
+    np.save(data / "features/train-toy.npy", np.arange(1.0, 5)[:, None].repeat(8, axis=1))
+
+    def noting(self, targets, rows):
+        seen.append([(len(self.tokens[r]), len(targets[r]), self.pictures[0][r, 0]) for r in rows])
+        return real(self, targets, rows)
+
+    monkeypatch.setattr(Encoded, "paired", noting)
+    overrides = small("rnn-d", max_steps=1)
+    waysay.train("rnn-d", data, tmp_path / "run", features=data / "features", overrides=overrides)
+    assert sorted(seen[0]) == [(1, 1, 1), (3, 3, 3), (4, 4, 4)]
+    assert "1 pairs have an empty side and are left out, at lines 2" in caplog.text
+
+
 def test_a_full_disk_leaves_the_earlier_checkpoint(train, tmp_path, monkeypatch):
     train("ga", tmp_path, max_steps=1)
     before = contents(tmp_path)
@@ -251,6 +278,28 @@ def test_init_takes_weights_only_and_embeddings_stay_with_their_words(train, str
     for word, number in first.tokenizer.get_vocab().items():
         row = second.words.weight[second.tokenizer.token_to_id(word)]
         torch.testing.assert_close(row, first.words.weight[number])
+
+
+def test_init_from_a_better_run_starts_its_own_best_and_patience(train, tmp_path, monkeypatch):
+    scores = iter([90, 80, 10, 20, 15, 15])
+    monkeypatch.setattr(Trainer, "evaluate", lambda self: {"TC": next(scores)})
+    assert train("ga", tmp_path / "first", epochs=2).best == 90
+    progress = train("ga", tmp_path / "second", init=tmp_path / "first", patience=2)
+    assert [entry["best"] for entry in progress.history] == [True, True, False, False]
+    assert (progress.best, progress.step) == (20, 12)
+
+
+def test_a_translator_tuned_on_other_words_keeps_its_embeddings(train, tmp_path):
+    train("translator", tmp_path / "first", max_steps=1)
+    data = write_captions(tmp_path / "data", train=4, dev=2)
+    (data / "train.en").write_text("Two zebras graze.\n" * 4)
+    overrides = small("translator", max_steps=1, learning_rate=1e-9)
+    waysay.train(
+        "translator", data, tmp_path / "next", init=tmp_path / "first", overrides=overrides
+    )
+    first, second = (open_checkpoint(tmp_path / run) for run in ("first", "next"))
+    assert second.tokenizer.get_vocab() == first.tokenizer.get_vocab()
+    torch.testing.assert_close(second.weights(), first.weights())
 
 
 def test_init_from_a_model_that_does_not_fit_is_refused(train, streets, tmp_path):

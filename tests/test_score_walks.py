@@ -72,6 +72,12 @@ def score(tmp_path, streets, command):
     return run
 
 
+def test_a_perfect_run(score):
+    scores = {name: each["value"] for name, each in json.loads(score(PERFECT)[1]).items()}
+    assert [scores[name] for name in ("TC", "SED", "CLS", "nDTW", "SDTW")] == [100] * 5
+    assert scores["SPD"] == 0
+
+
 def test_percentages_are_scaled_and_hops_are_not(score):
     scores = json.loads(score([PERFECT[0], {"route_id": 2, "panoids": EAST[:-1]}])[1])
     assert (scores["TC"]["value"], scores["SPD"]["value"]) == (100, 0.5)
@@ -116,9 +122,20 @@ def test_waypoints_as_gold_are_refused_with_the_line(score):
     )
 
 
-def test_an_unfollowable_route_stays_in_the_denominator(score):
-    gold = [GOLD[0], {"route_id": 2, "route_panoids": ["spur", "3_0", "3_1"], "start_heading": 90}]
-    scores = json.loads(score([PERFECT[0], {"route_id": 2, "panoids": ["spur"]}], gold=gold)[1])
+def test_gold_from_another_city_is_refused_with_the_line(score):
+    err = score(PERFECT, gold=[GOLD[0], {"route_id": 2, "route_panoids": ["x7"]}])[2]
+    assert "gold.json line 2: panorama 'x7' is not in this graph" in err
+    assert "another city" in err
+
+
+@pytest.mark.parametrize(
+    "path",
+    [["spur", "3_0", "3_1"], ["3_1", "3_0", "spur"], ["3_1", "3_2"] * 18 + ["3_3"]],
+    ids=["from a dead end", "to a dead end", "past the action limit"],
+)
+def test_an_unfollowable_route_stays_in_the_denominator(score, path):
+    gold = [GOLD[0], {"route_id": 2, "route_panoids": path, "start_heading": 90}]
+    scores = json.loads(score([PERFECT[0], {"route_id": 2, "panoids": path[:1]}], gold=gold)[1])
     assert scores["TC"]["value"] == 50
 
 

@@ -5,15 +5,15 @@ never change during a run. So the folder is renamed into place once, and a later
 `weights.safetensors` alone: a checkpoint is whole at every moment.
 """
 
-import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 from pydantic import BaseModel
+from pydantic_core import from_json
 from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 from torch import Tensor, nn
@@ -71,17 +71,22 @@ def open_checkpoint(model: PathLike) -> Checkpoint:
         raise WaysayError(
             f"{path} is not a checkpoint, a run that has saved one, or a shipped model."
         )
-    card_text, tokenizer_text = (
-        read_text(folder / f"{n}.json") for n in ("checkpoint", "tokenizer")
-    )
-    try:
-        fields, tokenizer = json.loads(card_text), Tokenizer.from_str(tokenizer_text)
-        is_newer = fields["format_version"] > FORMAT_VERSION
-    except Exception as error:  # tokenizers raises nothing narrower
-        raise WaysayError(f"{folder} is damaged: {error}.") from None
-    if is_newer:
+    card = folder / "checkpoint.json"
+    fields = _parsed(card, from_json)
+    if not isinstance(fields, dict) or not isinstance(fields.get("format_version"), int | float):
+        raise WaysayError(f"{card} is damaged: it has no 'format_version'.")
+    if fields["format_version"] > FORMAT_VERSION:
         raise WaysayError(f"{folder} was saved by a newer waysay. Upgrade to load it.")
-    return Checkpoint(folder, parse(Card, fields, str(folder / "checkpoint.json")), tokenizer)
+    tokenizer = _parsed(folder / "tokenizer.json", Tokenizer.from_str)
+    return Checkpoint(folder, parse(Card, fields, str(card)), tokenizer)
+
+
+def _parsed(path: Path, parser: Callable[[str], Any]) -> Any:
+    text = read_text(path)
+    try:
+        return parser(text)
+    except Exception as error:  # tokenizers raises nothing narrower
+        raise WaysayError(f"{path} is damaged: {error}.") from None
 
 
 def save_checkpoint(

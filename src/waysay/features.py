@@ -4,7 +4,6 @@ A store is a folder: `store.json`, `ids.txt` with one picture a line, and one `.
 kind of feature with a row for each picture. Arrays are mapped, never loaded whole.
 """
 
-import json
 import os
 import re
 from collections import Counter
@@ -16,6 +15,7 @@ from typing import BinaryIO, Literal
 
 import numpy as np
 from pydantic import BaseModel
+from pydantic_core import from_json
 
 from waysay.arrays import Floats
 from waysay.config import parse
@@ -46,23 +46,25 @@ class Store:
         self.folder = folder
         path = folder / "store.json"
         try:
-            fields = json.loads(read_text(path))
-        except ValueError:
-            raise WaysayError(f"{path} is damaged: it is not JSON.") from None
+            fields = from_json(read_text(path))
+        except ValueError as error:
+            raise WaysayError(f"{path} is damaged: it is not JSON ({error}).") from None
         self.header = parse(StoreHeader, fields, str(path))
         if self.header.format_version > FORMAT_VERSION:
             raise WaysayError(f"{folder} was written by a newer waysay. Upgrade to read it.")
         ids = read_text(folder / "ids.txt").removesuffix("\n").split("\n")
         self.rows = {name: row for row, name in enumerate(ids)}
-        self._row_count = len(ids)
+        if len(self.rows) < len(ids):
+            row = next(row for row, name in enumerate(ids) if self.rows[name] != row)
+            raise WaysayError(f"{folder / 'ids.txt'} line {row + 1}: {ids[row]!r:.60} is repeated.")
 
     def array(self, name: str) -> Floats:
         path = self.folder / f"{name}.npy"
         if not path.exists():
             raise WaysayError(f"{self.folder} holds no '{name}' features. Is it for another job?")
         array = map_array(path)
-        if len(array) != self._row_count:
-            raise WaysayError(f"{path} has {len(array)} rows for {self._row_count} ids.")
+        if len(array) != len(self.rows):
+            raise WaysayError(f"{path} has {len(array)} rows for {len(self.rows)} ids.")
         return array
 
 
@@ -112,9 +114,20 @@ def as_stored(picture: str, features: Mapping[str, Floats]) -> dict[str, Floats]
 
 def map_array(path: Path) -> Floats:
     try:
-        return np.asarray(np.lib.format.open_memmap(path, mode="r"))
-    except (ValueError, OSError) as error:
-        raise WaysayError(f"{path} is not a whole NumPy array of numbers ({error}).") from None
+        array = np.asarray(np.lib.format.open_memmap(path, mode="r"))
+    except Exception as error:  # The header is parsed as Python, which fails in many ways.
+        raise WaysayError(
+            f"{path} is not a whole NumPy array of numbers ({error!s:.200})."
+        ) from None
+    check_numbers(array, path)
+    return array
+
+
+def check_numbers(array: Floats, path: Path) -> None:
+    if array.dtype.kind not in "fiub" or not array.ndim or not array.size:
+        raise WaysayError(
+            f"{path} holds {array.dtype} in the shape {array.shape}. Expected rows of real numbers."
+        )
 
 
 class Panoramas:
@@ -158,7 +171,13 @@ class Panoramas:
                 f"{self.folder} holds maps, and no vector for each of the eight views. "
                 "`waysay features` makes both from the panoramas."
             )
-        return self._store.array("pooled")[[self._store.rows[panoid] for panoid in panoids]]
+        array = self._store.array("pooled")
+        if array.shape[1:] != (8, 512):
+            raise WaysayError(
+                f"{self.folder / 'pooled.npy'} has rows of shape {array.shape[1:]}. "
+                "Expected (8, 512)."
+            )
+        return array[[self._store.rows[panoid] for panoid in panoids]]
 
     def views(self, panoids: Sequence[str], yaws: Floats, headings: Floats) -> Floats:
         """(n, 100, 100): the columns of each map that are centred on its heading."""

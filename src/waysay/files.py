@@ -3,14 +3,33 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from waysay.errors import WaysayError
 
 PathLike = str | os.PathLike[str]
+STANDARD_INPUT = Path("-")
+
+
+def name_of(path: PathLike) -> str:
+    """What messages call an input."""
+    return "standard input" if Path(path) == STANDARD_INPUT else str(path)
+
+
+def open_input(path: PathLike) -> BinaryIO:
+    """A file's bytes, or those of standard input for `-`."""
+    if Path(path) != STANDARD_INPUT:
+        return Path(path).open("rb")
+    if os.environ.get("WORLD_SIZE", "1") != "1":
+        raise WaysayError("Several processes cannot share standard input. Give a file.")
+    if sys.stdin is None or sys.stdin.closed:
+        raise WaysayError("Standard input is closed or already read. Give '-' for one file only.")
+    return sys.stdin.buffer
 
 
 def read_text(path: Path) -> str:
@@ -22,14 +41,23 @@ def read_text(path: Path) -> str:
 @contextmanager
 def reading(path: Path) -> Iterator[TextIO]:
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with TextIOWrapper(open_input(path), encoding="utf-8-sig") as file:
             yield file
     except UnicodeDecodeError:
-        before = path.read_bytes().decode(errors="replace").partition("\ufffd")[0]
-        line = before.count("\n") + 1
-        raise WaysayError(f"{path} line {line}: not UTF-8 text. Save the file as UTF-8.") from None
+        where = name_of(path) + _undecodable_line(path)
+        raise WaysayError(f"{where}: not UTF-8 text. Save the file as UTF-8.") from None
     except OSError as error:
-        raise WaysayError(f"{path}: {error.strerror}.") from None
+        raise WaysayError(f"{name_of(path)}: {error.strerror}.") from None
+
+
+def _undecodable_line(path: Path) -> str:
+    try:
+        # A pipe cannot be read again.
+        if path != STANDARD_INPUT and path.is_file():
+            path.read_bytes().decode()
+    except UnicodeDecodeError as error:
+        return f" line {len(error.object[: error.start + 1].splitlines())}"
+    return ""
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 from scipy.spatial import KDTree
 
 from waysay.config import parse
@@ -24,6 +24,7 @@ _NEAR_METRES = 100
 
 
 class _OriginFile(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
     origin: Origin
 
 
@@ -114,6 +115,11 @@ def _read_street_names(path: Path, graph: Graph) -> list[str]:
 
 
 def _read_origin(path: Path) -> Origin | None:
-    for where, fields in read_objects(path) if path.exists() else ():
+    if not path.exists():
+        return None
+    for where, fields in read_objects(path):
         return parse(_OriginFile, {"origin": fields}, where).origin
-    return None
+    # Taken for absent, it would change the action limit and hide that a graph is generated.
+    raise WaysayError(
+        f"{path} is empty. Restore it, or delete it if waysay did not make the graph."
+    )

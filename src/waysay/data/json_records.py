@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from waysay.errors import WaysayError
-from waysay.files import reading
+from waysay.files import name_of, reading
 
 _NOT_A_SEPARATOR = re.compile(r"[^\s,\ufeff]")
 _CHARACTERS_AT_ONCE = 2**20
@@ -16,19 +16,20 @@ MAX_OBJECT_CHARACTERS = 2**24
 
 def read_objects(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object, with the file and line where it starts. Little more than one is held at once."""
+    name = name_of(path)
     with reading(path) as file:
         window, decoder = _Window(file), json.JSONDecoder(strict=False)
         if is_array := window.peek() == "[":
             window.move_to(window.at + 1)
         while (mark := window.peek()) and not (is_array and mark == "]"):
-            where = f"{path} line {window.line}"
+            where = f"{name} line {window.line}"
             try:
                 value, end = decoder.raw_decode(window.text, window.at)
             except json.JSONDecodeError as error:
+                line = window.line + window.text.count("\n", window.at, error.pos)
                 is_too_long = len(window.text) - window.at > MAX_OBJECT_CHARACTERS
                 if not is_too_long and window.widen():
                     continue
-                line = window.line + error.lineno - 1
                 problem = f"not valid JSON ({error.msg}: line {line} column {error.colno})."
                 if is_too_long:
                     problem += f" An object may have at most {MAX_OBJECT_CHARACTERS:,} characters."
@@ -46,9 +47,9 @@ def read_objects(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         if is_array:
             window.move_to(window.at + 1)
             if mark != "]":
-                raise WaysayError(f"{path}: the JSON array is never closed. Is the file cut short?")
+                raise WaysayError(f"{name}: the JSON array is never closed. Is the file cut short?")
             if window.peek():
-                raise WaysayError(f"{path} line {window.line}: there is more after the JSON array.")
+                raise WaysayError(f"{name} line {window.line}: there is more after the JSON array.")
 
 
 class _Window:

@@ -6,11 +6,10 @@ import zlib
 from collections.abc import Iterator
 from functools import partial
 from io import BufferedIOBase
-from pathlib import Path
 from typing import IO
 
 from waysay.errors import WaysayError
-from waysay.files import PathLike
+from waysay.files import PathLike, name_of, open_input
 
 MAX_LINE_BYTES = 2**20
 """A longer line is refused, so that a file without line ends cannot fill the memory."""
@@ -19,10 +18,10 @@ MAX_LINE_BYTES = 2**20
 def read_lines(path: PathLike) -> list[str]:
     """Every line of a UTF-8 file, which is compressed if its name ends in `.gz`."""
     try:
-        with Path(path).open("rb") as file:
-            return list(iter_lines(file, str(path)))
+        with open_input(path) as file:
+            return list(iter_lines(file, name_of(path)))
     except OSError as error:
-        raise WaysayError(f"{path}: {error.strerror}.") from None
+        raise WaysayError(f"{name_of(path)}: {error.strerror}.") from None
 
 
 def iter_lines(file: IO[bytes] | BufferedIOBase, name: str) -> Iterator[str]:

@@ -30,6 +30,13 @@ def read_parallel(folder: Path, split: str, source: str, target: str) -> Paralle
         len(sources) != len(targets) and not (longer := max(sources, targets, key=len))[-1].strip()
     ):
         longer.pop()
+    for file, lines in ((source_file, sources), (target_file, targets)):
+        # Two such files have equal counts, and would train as one pair.
+        if len(lines) == 1 and "\r" in lines[0].strip():
+            raise WaysayError(
+                f"{file} line 1: a lone carriage return does not end a line, so the whole file is "
+                "this one. Save it with Unix or Windows line ends."
+            )
     if len(sources) != len(targets):
         raise WaysayError(
             f"{source_file} has {len(sources)} lines and {target_file} has {len(targets)}. "

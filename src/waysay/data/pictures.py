@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from waysay.arrays import Bools, Floats, Ints
 from waysay.data.lines import read_lines
 from waysay.data.parallel import SPLIT_NAMES, find_picture_list, split_of
 from waysay.errors import WaysayError, examples, missing_extra
-from waysay.features import UNRECORDED, Store, map_array
+from waysay.features import UNRECORDED, Store, check_numbers, map_array
 
 _ARRAY_SUFFIXES = (".npy", ".h5", ".hdf5")
 
@@ -27,6 +28,8 @@ class Pictures:
     """(pictures, size) or (pictures, size, height, width), on disk."""
     rows: Ints | None
     """For each line, its row of `array`, or -1 if it has no picture. None: all share row 0."""
+    spare: int = 0
+    """Blank lines at the end of a list. The text may have lines for them, or none."""
 
     @property
     def size(self) -> int:
@@ -59,7 +62,7 @@ class Pictures:
         return replace(self, rows=rows)
 
     def check_count(self, lines: int, text: str) -> None:
-        if self.rows is not None and len(self.rows) != lines:
+        if self.rows is not None and not 0 <= len(self.rows) - lines <= self.spare:
             raise WaysayError(
                 f"{self.origin} has {len(self.rows)} rows and {text} has {lines} lines. "
                 "Each line needs its own, in the same order."
@@ -92,18 +95,27 @@ def open_pictures(
 
 
 def _from_store(store: Store, picture_list: Path) -> Pictures:
-    array, names = store.array("pooled"), [name.strip() for name in read_lines(picture_list)]
+    array, names = store.array("pooled"), read_picture_names(picture_list)
     if array.ndim != 2:
         raise WaysayError(f"{store.folder} holds panoramas, not photographs.")
+    # Lines are read composed, and macOS may decompose the accents in a file's name.
+    known = {unicodedata.normalize("NFC", name): row for name, row in store.rows.items()}
     # Multi30K's COCO list adds "#id" to each file name.
-    rows = np.array([store.rows.get(n, store.rows.get(n.partition("#")[0], -1)) for n in names])
+    rows = np.array([known.get(n, known.get(n.partition("#")[0], -1)) for n in names], dtype=int)
     missing = [name for name, row in zip(names, rows, strict=True) if name and row < 0]
     if missing:
         problem = f"{len(missing)} pictures in {picture_list} are not in {store.folder}"
         if (rows < 0).all():
             raise WaysayError(f"All {problem}: {examples(missing)}.")
         log.warning("%s, so their lines have none: %s.", problem, examples(missing))
-    return Pictures(str(picture_list), store.header.encoder, array, rows)
+    spare = next((count for count, name in enumerate(reversed(names)) if name), len(names))
+    return Pictures(str(picture_list), store.header.encoder, array, rows, spare)
+
+
+def read_picture_names(path: Path) -> list[str]:
+    """A name for each line of text, empty where it has no picture."""
+    # Unlike a sentence, a name never holds a carriage return, so a lone one ends its line too.
+    return [name.strip() for line in read_lines(path) for name in line.rstrip().split("\r")]
 
 
 def _array_for(folder: Path, split: str) -> Path:
@@ -132,4 +144,6 @@ def _hdf5_array(path: Path) -> Any:
     if len(datasets) != 1:
         found = examples(list(datasets)) or "none"
         raise WaysayError(f"{path} should hold one array at its top level, and holds {found}.")
-    return datasets.popitem()[1]
+    (array,) = datasets.values()
+    check_numbers(array, path)
+    return array

@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from pydantic_core import from_json
+
 from waysay.data.tables import number, read_rows, words
 from waysay.errors import WaysayError
 from waysay.files import write_lines
@@ -23,13 +25,13 @@ def read_places(path: Path) -> list[Place]:
 
 
 def _tags(text: str, where: str) -> dict[str, str]:
-    if text.startswith('"'):
-        # A spreadsheet saves the JSON as quoted cells.
-        text = ",".join(next(csv.reader([text]))).rstrip(",")
     try:
-        tags = json.loads(text).items()
+        if text.startswith('"'):
+            # A spreadsheet saves the JSON as quoted cells.
+            text = ",".join(next(csv.reader([text]))).rstrip(",")
+        tags = from_json(text).items()
         return {key.lower(): words(str(value)) for key, value in tags if value is not None}
-    except (ValueError, AttributeError, RecursionError):
+    except (ValueError, AttributeError, csv.Error):
         raise WaysayError(
             f'{where}: the tags {text!r:.60} are not a JSON object such as {{"name": "Bo\'s"}}.'
         ) from None

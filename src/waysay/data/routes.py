@@ -10,7 +10,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Config
 from waysay.config import parse
 from waysay.data.json_records import read_objects
 from waysay.errors import WaysayError
-from waysay.files import PathLike, write_lines
+from waysay.files import PathLike, name_of, write_lines
 from waysay.records import Route, Walk
 from waysay.streets.city import City
 
@@ -81,7 +81,7 @@ def read_routes(path: PathLike) -> list[Route]:
 
 def stream_routes(path: PathLike) -> Iterator[Route]:
     for where, line in _read(path, _RouteLine, "routes"):
-        heading = line.start_heading % 360
+        heading = line.start_heading % 360 % 360  # Once rounds -1e-15 up to 360.
         yield Route(line.route_id, line.route_panoids, line.navigation_text, heading, where)
 
 
@@ -96,7 +96,7 @@ def _read(path: PathLike, shape: type[Line], contents: str) -> Iterator[tuple[st
         given = {key: value for key, value in fields.items() if value is not None}
         yield where, parse(shape, given, where)
     if not where:
-        raise WaysayError(f"{path} holds no {contents}.")
+        raise WaysayError(f"{name_of(path)} holds no {contents}.")
 
 
 def route_line(route: Route) -> str:

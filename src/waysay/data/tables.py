@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from waysay.errors import WaysayError
-from waysay.files import read_text, replacing
+from waysay.files import reading, replacing
 
 _SEPARATORS = {",": "commas", "\t": "tabs"}
 _HEADER_WORDS = {
@@ -53,12 +53,8 @@ def read_rows(
 
 def _lines(path: Path) -> Iterator[str]:
     """One at a time, since the links of a large graph take hundreds of megabytes as text."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            yield from file
-    except (OSError, UnicodeDecodeError):
-        read_text(path)  # Raises the same fault, explained and with its line.
-        raise
+    with reading(path) as file:
+        yield from file
 
 
 def _is_header(cells: list[str], columns: Sequence[str]) -> bool:

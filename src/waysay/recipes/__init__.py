@@ -16,7 +16,14 @@ BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.tom
 
 def load_recipe(name: PathLike, overrides: Sequence[str] = ()) -> Recipe:
     """A built-in recipe or a file, with `KEY=VALUE` overrides applied and defaults filled in."""
-    values, where = _read(str(name), Path(), ()), f"Recipe {name}"
+    where = f"Recipe {name}"
+    try:
+        return _resolved(_read(str(name), ()), overrides, where)
+    except RecursionError:  # Dotted keys nest without limit, and the parser lets them.
+        raise WaysayError(f"{where}: a key or a value is nested too deeply.") from None
+
+
+def _resolved(values: dict[str, Any], overrides: Sequence[str], where: str) -> Recipe:
     for override in overrides:
         values = _merged(values, _as_table(override))
     train = parse(TrainSettings, values.get("train", {}), where, "train.")
@@ -38,20 +45,23 @@ def as_overrides(changes: Sequence[str] | Mapping[str, object]) -> list[str]:
     return [f"{key}={'none' if value == 'null' else value}" for key, value in values.items()]
 
 
-def _read(name: str, folder: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+def _read(name: str, children: tuple[Path, ...]) -> dict[str, Any]:
     """The file's values on top of those of its `base`."""
-    path = BUILT_IN.get(name, folder / name).resolve()
+    path = BUILT_IN.get(name, children[-1].parent / name if children else Path(name))
     if not path.is_file():
-        raise WaysayError(f"'{name}' is neither a recipe nor a file. {nearest(name, BUILT_IN)}")
-    if path in children:
+        what = f"{children[-1]}: the base '{name}'" if children else f"'{name}'"
+        raise WaysayError(
+            f"{what} is neither a recipe nor a file. {nearest(name.lower(), BUILT_IN)}"
+        )
+    if (path := path.resolve()) in children:
         raise WaysayError(f"{path} is, through 'base', its own base.")
     try:
         values = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise WaysayError(f"{path} is not valid TOML: {error}.") from None
     if "base" not in values:
         return values
-    return _merged(_read(str(values.pop("base")), path.parent, (*children, path)), values)
+    return _merged(_read(str(values.pop("base")), (*children, path)), values)
 
 
 def _as_table(override: str) -> dict[str, Any]:
@@ -60,7 +70,7 @@ def _as_table(override: str) -> dict[str, Any]:
         raise WaysayError(f"--set {override}: expected KEY=VALUE, as in train.max_steps=100.")
     try:
         value = None if text.lower() == "none" else tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except ValueError:
         value = text  # A shell has eaten the quotes, if there were any.
     # A third part is a parameter's name, which has dots of its own.
     for part in reversed(key.split(".", 2)):

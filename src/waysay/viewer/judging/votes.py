@@ -1,5 +1,6 @@
 """The votes file: a study on the first line, and then a vote a line, only ever added to."""
 
+import codecs
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field
+from pydantic_core import from_json
 
 from waysay.config import parse
 from waysay.data.tables import words
@@ -52,14 +54,18 @@ class Votes:
         self.path = path
         if not path.is_file():
             raise WaysayError(f"There is no votes file {path}. Name one with --votes.")
-        *lines, unended = path.read_bytes().split(b"\n")
+        lines = path.read_bytes().splitlines(keepends=True)
         # A kill may cut the last line short. That vote was never acknowledged.
-        lines += [unended] if _as_json(unended) else []
-        self._whole_bytes = len(b"\n".join(lines))
+        if lines and not lines[-1].endswith((b"\n", b"\r")) and not _as_json(lines[-1]):
+            lines.pop()
+        self._whole_bytes = len(b"".join(lines).rstrip(b"\r\n"))
         objects = self._objects(lines)
         where, header = next(objects, ("", {}))
         if not isinstance(version := header.get("format_version"), int):
-            raise WaysayError(f"{path} is not a votes file. Name another with --votes.")
+            raise WaysayError(
+                f"{path} is not a votes file: its first line has no whole number as "
+                "'format_version'. Name another with --votes."
+            )
         if version > FORMAT_VERSION:
             raise WaysayError(f"{path} was written by a newer waysay. Upgrade to read it.")
         self.study = parse(Study, header, where)
@@ -74,8 +80,8 @@ class Votes:
             where = f"{self.path} line {number}"
             if fields := _as_json(line):
                 yield where, fields
-            elif line.strip():
-                raise WaysayError(f"{where}: not a JSON object. Is this the votes file?")
+            elif line.removeprefix(codecs.BOM_UTF8).strip():
+                raise WaysayError(f"{where}: not a JSON object in UTF-8. Is this the votes file?")
 
     def _is_new(self, vote: Vote, where: str) -> bool:
         """False for a vote that is already here. One that cannot be right is an error."""
@@ -114,8 +120,8 @@ class Votes:
 
 def _as_json(line: bytes) -> dict[str, Any] | None:
     try:
-        value = json.loads(line)
-    except (ValueError, RecursionError):
+        value = from_json(line.removeprefix(codecs.BOM_UTF8))
+    except ValueError:
         return None
     return value if isinstance(value, dict) else None
 
