@@ -19,6 +19,9 @@ _WORTH_GOING_ON = 0.6
 of that chance that a walker can expect to make good."""
 _HOPELESS = 7.0
 """In planning, a beam this far below the best ending so far, in log probability, is dropped."""
+_PATIENCE = 40
+"""That margin is gone after this many steps without a better ending. A beam on a wrong street can
+go on for miles, and lose nothing by it."""
 
 
 class Trail(NamedTuple):
@@ -60,12 +63,16 @@ def explore(
 
     owner, parent = np.arange(len(texts)), np.full(len(texts), -1)
     ways_log, going_log, stop_before = (np.zeros(len(texts)) for _ in range(3))
-    best = np.full(len(texts), -np.inf)
+    best, best_step = np.full(len(texts), -np.inf), np.zeros(len(texts))
     steps: list[_Step] = []
-    visits = 0
+    visits, carried = 0, owner
     while len(owner):
+        # A text costs time for as long as it is in the memory, and dropping one copies the rest.
+        if len(live := np.unique(owner)) < 0.8 * len(carried):
+            memory = memory.of_texts(to_device(np.searchsorted(carried, live), device))
+            carried = live
         seen, ways, manoeuvres = wayfinder.observe(at)
-        beams = torch.from_numpy(np.bincount(owner, minlength=len(texts)))
+        beams = torch.from_numpy(np.bincount(owner, minlength=len(texts))[carried])
         look = to_device(Look(seen, within(beams, int(beams.max()))), device)
         choices, state = model.step(memory, state, look)
         attended = choices.pointer.new_zeros(len(owner), count)
@@ -92,9 +99,11 @@ def explore(
         totals = np.where(seen.is_open & ~is_last[:, None], ways_log[:, None] + way_logs, -np.inf)
         if plan:
             worth = ways_log + stop_log - settings.landmark_weight * missed.sum(axis=1)
+            best_step[owner[worth > best[owner]]] = len(steps)
             np.maximum.at(best, owner, worth)
+            margin = _HOPELESS * (len(steps) - best_step < _PATIENCE)
             hope = totals + going_log[:, None]
-            hope[hope < best[owner, None] - _HOPELESS] = -np.inf
+            hope[hope < (best - margin)[owner, None]] = -np.inf
             ranks = hope - settings.landmark_weight * missed[:, :1]
         else:
             goes_on = stop_before + np.exp(stop_log) / 4 < _WORTH_GOING_ON * np.exp(going_log)

@@ -27,6 +27,7 @@ from waysay.models.layers import (
 from waysay.models.lstm import long_memory_lstm, lstm_step, run_lstm
 from waysay.models.navigators.views import RCONCAT_CONVOLUTIONS, PanoramaEncoder
 from waysay.sights import SightKind
+from waysay.tensors import select_rows
 from waysay.text.reading import Column
 from waysay.text.words import UNKNOWN
 
@@ -69,6 +70,10 @@ class Memory(NamedTuple):
     roles: Tensor
     mentions: Tensor
     """(batch, length, 2): logits that a word names a place on the route, and one by its end."""
+
+    def of_texts(self, rows: Tensor) -> "Memory":
+        kept = select_rows(self._replace(key_index=self.present), rows)
+        return kept._replace(key_index=key_index(kept.words[..., Column.KEY]))
 
 
 class Look(NamedTuple):
