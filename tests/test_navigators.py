@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import threading
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -19,6 +21,7 @@ from waysay.features import Panoramas
 from waysay.jobs.follow.task import collate
 from waysay.metrics.paths import PathScorer
 from waysay.models import NAVIGATORS
+from waysay.models.navigators.bert_reader import BertReader, pretrained_bert
 from waysay.models.navigators.inputs import Step
 from waysay.recipes import as_overrides, load_recipe
 from waysay.sights import richest_sight
@@ -234,6 +237,76 @@ def test_sentence_vectors_are_means_of_the_real_berts_outputs():
         ours, torch.stack([plain[1:4].mean(0), plain[4:-1].mean(0)]), **CLOSE
     )
     assert sum(weight.numel() for weight in model.blocks.parameters()) == 6_318_080
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "message"),
+    [
+        ("tokenizer.json", None, "has no vocabulary"),
+        ("tokenizer.json", "{}", "could not be loaded"),
+        ("model.safetensors", "version https://git-lfs.github.com/spec/v1", "could not be loaded"),
+        ("config.json", {"num_hidden_layers": 2}, r"lacks weights .*: encoder\.layer\.1\."),
+        ("config.json", {"intermediate_size": 32}, r"lacks weights .*: encoder\.layer\.0\."),
+        ("config.json", {"position_embedding_type": "relative_key"}, "relative positions"),
+        ("added_tokens.json", '{"broadway": 79}', "80 word pieces, and embeddings for 79"),
+    ],
+)
+def test_a_bert_that_is_not_whole_is_refused(bert, tmp_path, file, change, message):
+    path = shutil.copytree(bert, tmp_path / "bert") / file
+    if change is None:
+        path.unlink()
+    elif isinstance(change, dict):
+        path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    else:
+        path.write_text(change)
+    with pytest.raises(WaysayError, match=message):
+        pretrained_bert(str(path.parent))
+
+
+def test_a_berts_configuration_does_not_choose_the_code_that_runs(bert):
+    config, tokenizer, weights = pretrained_bert(str(bert))
+    vectors = []
+    for extra in {}, {"attn_implementation": "another", "return_dict": False}:
+        reader = BertReader(config | extra, tokenizer, frozen=True, split=True)
+        reader.bert.load_state_dict(weights)
+        vectors += reader.prepare(["Turn left."])
+    torch.testing.assert_close(*vectors)
+
+
+def test_loading_bert_leaves_the_logging_of_transformers_as_it_was(bert):
+    from transformers import logging
+
+    logging.set_verbosity_warning()
+    logging.enable_progress_bar()
+    pretrained_bert(str(bert))
+    assert (logging.get_verbosity(), logging.is_progress_bar_enabled()) == (logging.WARNING, True)
+
+
+def test_a_downloaded_bert_loads_at_once_when_the_hub_is_down(bert, tmp_path, monkeypatch):
+    from huggingface_hub import constants
+
+    class Down(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(503)
+
+        do_HEAD = do_GET
+
+    monkeypatch.setattr("time.sleep", lambda _: pytest.fail("It waits to ask the hub again."))
+    cached, commit = tmp_path / "models--toy--bert", "0" * 40
+    shutil.copytree(bert, cached / "snapshots" / commit)
+    (cached / "refs").mkdir()
+    (cached / "refs/main").write_text(commit)
+    with HTTPServer(("127.0.0.1", 0), Down) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{hub.server_port}"
+        files = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
+        monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+        torch.testing.assert_close(pretrained_bert("toy/bert")[2], pretrained_bert(str(bert))[2])
+        with pytest.raises(WaysayError, match=r"model\.bert=FOLDER"):
+            pretrained_bert("toy/another")
+        hub.shutdown()
 
 
 def test_one_feature_file_of_the_wrong_shape_is_refused_before_training(streets, tmp_path):
