@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import HTTPError
 from PIL import Image
 from safetensors import safe_open
 from transformers import AutoModel, BitImageProcessorPil, ConvNextImageProcessorPil
@@ -65,6 +66,17 @@ def test_a_truncated_file_is_named(tmp_path, name, share):
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(WaysayError, match=f"{name} is not a whole picture"):
         Picture.from_file(path).read()
+
+
+def test_a_broken_download_or_damaged_weights_are_explained(tmp_path, monkeypatch):
+    def broken(*_):
+        raise HTTPError("")  # The base of the HTTP client's errors, which is no OSError.
+
+    (tmp_path / "model.safetensors").write_bytes(b"cut short")
+    for download in broken, lambda *_: tmp_path / "model.safetensors":
+        monkeypatch.setattr("waysay.vision.photographs.hf_hub_download", download)
+        with pytest.raises(WaysayError, match=f"hf download {VGG_REPOSITORY}"):
+            ENCODERS["vgg16-fc7"](torch.device("cpu"))
 
 
 @pytest.mark.parametrize(

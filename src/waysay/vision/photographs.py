@@ -12,6 +12,7 @@ from torch.nn import functional
 from transformers import AutoModel
 
 from waysay.arrays import Floats, Ints
+from waysay.tensors import to_device
 from waysay.vision.pretrained import fetching, imagenet_input, load_network
 
 _SIDE = 224
@@ -54,7 +55,8 @@ def pooled_output(repository: str, device: torch.device) -> PhotographEncoder:
 def vgg16_fc7(device: torch.device) -> PhotographEncoder:
     """The translation paper's feature: VGG-16's last hidden layer, after its ReLU."""
     with fetching(VGG_REPOSITORY):
-        weights = load_file(hf_hub_download(VGG_REPOSITORY, "model.safetensors"), str(device))
+        weights = load_file(hf_hub_download(VGG_REPOSITORY, "model.safetensors"))
+    weights = to_device(weights, device)
 
     def layer(name: str) -> tuple[Tensor, Tensor]:
         return weights[f"{name}.weight"], weights[f"{name}.bias"]

@@ -17,11 +17,12 @@ _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 def fetching(repository: str) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
+    except Exception as error:  # The HTTP client, Xet and safetensors share no narrower one.
+        cause = str(error).partition("\n")[0] or type(error).__name__
         raise WaysayError(
-            f"Could not get the weights of '{repository}': {str(error).splitlines()[0]} On a "
-            f"machine with a network, run `hf download {repository}`, and copy its Hugging Face "
-            "cache here."
+            f"Could not get the weights of '{repository}'. On a machine with a network, run "
+            f"`hf download {repository} --force-download`. Copy its Hugging Face cache here, and "
+            f"set HF_HUB_OFFLINE=1. The cause: {cause}"
         ) from None
 
 
