@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 import toys
 from gymnasium.utils.env_checker import check_env, data_equivalence
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 
 from waysay.data.cities import write_city
 from waysay.data.routes import read_routes, write_routes
@@ -177,6 +178,16 @@ def test_the_vector_steps_as_gymnasiums_loop_over_single_environments(mode):
                 ours.step(actions)
             assert_same(*(envs.reset(options={"reset_mask": ended}) for envs in (ours, theirs)))
     assert totals.all()
+
+
+def test_subprocesses_give_the_directions_or_refuse_shared_memory():
+    def make(**options):
+        return AsyncVectorEnv([lambda: StreetEnv([EAST], CITY)], **options)
+
+    with pytest.raises(ValueError, match="shared_memory=False"):
+        make()
+    with closing(make(shared_memory=False)) as envs:
+        assert envs.reset(seed=0)[0]["directions"] == (EAST.text,)
 
 
 def test_agents_on_different_routes_walk_as_they_do_alone():

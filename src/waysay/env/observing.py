@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import CustomSpaceError
+from gymnasium.vector.utils import create_shared_memory
 
 from waysay.arrays import Ints
 from waysay.data.graphs import MAX_LINKS_AT_A_NODE
@@ -24,6 +26,15 @@ _BOUNDS: dict[str, tuple[float, float]] = {
 }
 _ANY_FLOAT = float(np.finfo(np.float32).min), float(np.finfo(np.float32).max)
 _NEEDS = {"map": "places: give `landmarks`", "panoramas": "their features: give `features`"}
+
+
+class Directions(spaces.Text):
+    """Text that refuses shared memory, from which `AsyncVectorEnv` would give only blanks."""
+
+
+@create_shared_memory.register(Directions)
+def _refuse_shared_memory(space: Directions, *_: Any, **__: Any) -> NoReturn:
+    raise CustomSpaceError("Gymnasium reads shared text only once, before any is written.")
 
 
 def choose_sight(city: City, features: PathLike | None, kind: str | None) -> Sight:
@@ -49,7 +60,7 @@ class Observer:
             for name, view in views.items()
         }
         characters = "".join(sorted(set(" ").union(*texts)))
-        directions = spaces.Text(max(1, *map(len, texts)), min_length=0, charset=characters)
+        directions = Directions(max(1, *map(len, texts)), min_length=0, charset=characters)
         self.space = spaces.Dict({**boxes, "directions": directions})
 
         # A view is worked out on first sight and kept, unless it is a panorama's 40 kB.
