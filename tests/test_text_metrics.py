@@ -70,6 +70,15 @@ def test_bleu_and_chrf_equal_sacrebleus(rows, references):
     assert chrf(files).value == pytest.approx(sacrebleu.corpus_chrf(hypotheses, gold).score)
 
 
+def test_a_word_broken_over_two_lines_is_joined_as_by_sacrebleu():
+    hypotheses, gold = (
+        ["Walk to the cross-\nroads and stop-\n"],
+        ["Walk to the crossroads and stop-"],
+    )
+    expected = sacrebleu.corpus_bleu(hypotheses, [gold]).score
+    assert sacre_bleu([hypotheses, gold]).value == pytest.approx(expected) == 100
+
+
 @pytest.mark.parametrize("raw_hypotheses", [True, False])
 @pytest.mark.parametrize("raw_references", [True, False])
 def test_raw_and_tokenised_files_give_one_bleu(write, raw_hypotheses, raw_references):

@@ -29,9 +29,11 @@ def sacre_bleu(files: Sequence[Sequence[str]]) -> Measure:
     from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
     tokenise = Tokenizer13a()
-    # No rule of 13a reaches across a space, so each distinct word is split once.
+    # Only the rule for a hyphen before a line break reaches across a space. After that one, each
+    # distinct word is split once.
+    joined = [[line.rstrip().replace("-\n", "") for line in file] for file in files]
     split = cache(lambda word: word if word.isalnum() else tokenise(word))
-    tokens = [[" ".join(map(split, line.split())).split() for line in file] for file in files]
+    tokens = [[" ".join(map(split, line.split())).split() for line in file] for file in joined]
     return _measure("sacreBLEU", "protocol:sacrebleu|case:mixed|tok:13a", Corpus.of_tokens(tokens))
 
 
