@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 from waysay.cli import app
 from waysay.data.check import problems
 from waysay.data.cities import read_city, write_city
+from waysay.data.osm import read_elements
 from waysay.errors import WaysayError
 from waysay.sources.osm import import_osm
 from waysay.streets.directions import map_directions
@@ -211,6 +212,16 @@ def test_a_bridge_is_no_junction_and_a_cut_off_street_is_left_out(tmp_path):
 def test_a_street_ends_where_the_extract_lacks_its_nodes(tmp_path):
     city = import_osm(crossroads().saved(tmp_path, cut_off=[(100, 0)]))
     assert (junctions(city), len(city.graph)) == ([(0, 0, 3)], 61)
+
+
+def test_what_is_marked_as_deleted_is_left_out(tmp_path):
+    drawn = crossroads()
+    drawn.node((10, 10), shop="bakery")
+    xml, path = drawn.xml(), tmp_path / "map.osm"
+    for start in '<way id="2"', f'<node id="{len(drawn.nodes)}"':
+        xml = xml.replace(start, f'{start} visible="false"')
+    path.write_text(xml)
+    assert [each.id for each in read_elements(path, ["highway", "shop"], bool)] == ["w1"]
 
 
 def test_a_city_on_the_date_line(tmp_path):

@@ -164,6 +164,15 @@ def test_an_incomplete_copy_is_named(database):
     assert f"missing files; e.g.: {table}" in refusal(database)
 
 
+def test_a_damaged_log_is_named_and_not_skipped(database):
+    leveldb(database).close()
+    with leveldb(database) as writer:
+        writer.put(b"latest", b"a record that only the log holds")
+    (log,) = database.glob("*.log")
+    log.write_bytes(log.read_bytes().replace(b"record", b"damage"))
+    assert "checksum mismatch" in refusal(database)
+
+
 def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
     for name in ("CURRENT", "MANIFEST-000002"):
         (tmp_path / name).touch()

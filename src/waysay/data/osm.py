@@ -68,7 +68,7 @@ def _elements(path: Path, keys: Iterable[str], wanted: Callable[[Tags], bool]) -
     no_nodes = np.zeros(0, dtype=np.int64)
     multipolygons = []
     for item in read(NODE | RELATION, locations, has_key):
-        if wanted(tags := dict(item.tags)):
+        if wanted(tags := dict(item.tags)) and item.visible:
             if item.is_node():
                 yield Element(f"n{item.id}", tags, no_nodes, _points([item]))
             elif tags.get("type") == "multipolygon":
@@ -76,7 +76,7 @@ def _elements(path: Path, keys: Iterable[str], wanted: Callable[[Tags], bool]) -
                 multipolygons.append((f"r{item.id}", tags, outer))
 
     for way in read(WAY, has_key, locations):
-        if wanted(tags := dict(way.tags)):
+        if wanted(tags := dict(way.tags)) and way.visible:
             nodes = np.array([node.ref for node in way.nodes], dtype=np.int64)
             if (nodes < 0).any():
                 raise WaysayError(

@@ -6,7 +6,7 @@ a scratch folder that holds copies of the small bookkeeping files and links to t
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -51,13 +51,14 @@ def read_only(folder: Path) -> Iterator[Callable[[bytes], bytes | None]]:
                 ) from None
 
         with explained():
-            database = plyvel.DB(name, max_open_files=_OPEN_TABLES)
+            # Otherwise LevelDB drops the damaged part of a log, and says nothing.
+            database = plyvel.DB(name, paranoid_checks=True, max_open_files=_OPEN_TABLES)
 
         def get(key: bytes) -> bytes | None:
             with explained():
                 return database.get(key, verify_checksums=True, fill_cache=False)
 
-        with closing(database):
+        with database:
             _stop_compaction(scratch)
             for table in tables:
                 stand_in = scratch / table.name
