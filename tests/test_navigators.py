@@ -21,7 +21,8 @@ from waysay.features import Panoramas
 from waysay.jobs.follow.task import collate
 from waysay.metrics.paths import PathScorer
 from waysay.models import NAVIGATORS
-from waysay.models.navigators.bert_reader import BertReader, pretrained_bert
+from waysay.models.navigators.bert_loading import pretrained_bert
+from waysay.models.navigators.bert_reader import BertReader
 from waysay.models.navigators.inputs import Step
 from waysay.recipes import as_overrides, load_recipe
 from waysay.sights import richest_sight

@@ -6,7 +6,6 @@ BERT reads the whole instruction at once, or in windows if it is longer than BER
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -15,21 +14,12 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from waysay.arrays import groups_within
-from waysay.errors import WaysayError, examples
 from waysay.models.layers import within
+from waysay.models.navigators.bert_loading import bert_architecture
 from waysay.progress import track
 from waysay.tensors import device_of, predicting
 from waysay.text.sentences import split_sentences
 
-_FILES = [
-    *("config.json", "model.safetensors*", "model-*.safetensors", "vocab.txt", "tokenizer.json"),
-    *("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
-]
-_ARCHITECTURE_KEYS = (
-    *("vocab_size", "max_position_embeddings", "type_vocab_size", "pad_token_id", "is_decoder"),
-    *("hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size", "hidden_act"),
-    *("hidden_dropout_prob", "attention_probs_dropout_prob", "layer_norm_eps"),
-)
 _PIECES_AT_ONCE = 2048
 _remembered = ContextVar[dict[Hashable, dict[str, Tensor]]]("readings")
 
@@ -42,80 +32,6 @@ def remembering() -> Iterator[None]:
         yield
     finally:
         _remembered.reset(token)
-
-
-def pretrained_bert(name: str) -> tuple[dict[str, Any], Tokenizer, dict[str, Tensor]]:
-    """The configuration, tokeniser and weights of a BERT on the model hub or in a folder."""
-    from huggingface_hub import snapshot_download
-    from transformers import AutoConfig, BertModel, BertTokenizer
-
-    try:
-        # Given a name, transformers needs the hub for a cached tokeniser too, and asks it to open a
-        # pull request on a repository that has no safetensors.
-        folder = name if Path(name).is_dir() else snapshot_download(name, allow_patterns=_FILES)
-        with _quiet():
-            config = AutoConfig.from_pretrained(folder, trust_remote_code=False).to_diff_dict()
-            if (kind := config["model_type"]) != "bert":
-                raise WaysayError(f"'model.bert' is '{name}', which is a {kind}, not a BERT.")
-            loaded: Any = BertModel.from_pretrained(
-                folder,
-                config=_architecture(config),
-                add_pooling_layer=False,
-                use_safetensors=True,
-                ignore_mismatched_sizes=True,
-                output_loading_info=True,
-            )
-            tokenizer = BertTokenizer.from_pretrained(folder).backend_tokenizer
-    except WaysayError:
-        raise
-    except Exception as error:  # The HTTP client, safetensors and tokenizers share no narrower one.
-        cause = str(error).partition("\n")[0] or type(error).__name__
-        raise WaysayError(
-            f"BERT '{name}' could not be loaded. Without a network, copy its files to a folder and "
-            f"add --set model.bert=FOLDER. The cause: {cause}"
-        ) from None
-    bert, report = loaded
-    if fault := _fault(bert.config.vocab_size, config, tokenizer, report):
-        raise WaysayError(f"BERT '{name}' {fault}. Give a whole, plain BERT as 'model.bert'.")
-    return config, tokenizer, bert.state_dict()
-
-
-def _fault(
-    embeddings: int, config: dict[str, Any], tokenizer: Tokenizer, report: dict[str, Any]
-) -> str | None:
-    """transformers lets each of these pass, with random weights or only unknown words."""
-    if unread := sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]):
-        return f"lacks weights that fit its config.json: {examples(unread)}"
-    if (pieces := tokenizer.get_vocab_size()) <= len(tokenizer.get_added_tokens_decoder()):
-        return "has no vocabulary, which is in vocab.txt or tokenizer.json"
-    if pieces > embeddings:
-        return f"has {pieces} word pieces, and embeddings for {embeddings}"
-    if config.get("position_embedding_type", "absolute") != "absolute":
-        return "has relative positions, which transformers ignores"
-    return None
-
-
-def _architecture(config: dict[str, Any]) -> Any:
-    """Without the other keys, since some name code for transformers to download and run."""
-    from transformers import BertConfig
-
-    return BertConfig(**{key: config[key] for key in _ARCHITECTURE_KEYS if key in config})
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Without the report that BERT's heads go unused."""
-    from transformers import logging
-
-    verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if has_bars:
-            logging.enable_progress_bar()
 
 
 class BertReader(nn.Module):
@@ -133,7 +49,7 @@ class BertReader(nn.Module):
         self._markers = {name: numbers[name] for name in ("[CLS]", "[SEP]", "[UNK]")}
         # Weights always come from elsewhere, and drawing 110 million random ones takes seconds.
         with torch.device("meta"):
-            self.bert = BertModel(_architecture(config), add_pooling_layer=False)
+            self.bert = BertModel(bert_architecture(config), add_pooling_layer=False)
         self.bert.to_empty(device="cpu").requires_grad_(not frozen)
         self.size: int = self.bert.config.hidden_size
 

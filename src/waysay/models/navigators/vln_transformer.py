@@ -28,7 +28,8 @@ from waysay.models.layers import (
     sinusoids,
     within,
 )
-from waysay.models.navigators.bert_reader import BertReader, pretrained_bert
+from waysay.models.navigators.bert_loading import pretrained_bert
+from waysay.models.navigators.bert_reader import BertReader
 from waysay.models.navigators.inputs import ACTION_PRIOR, Episodes, Step
 from waysay.models.navigators.views import RCONCAT_CONVOLUTIONS, view_encoder
 from waysay.sights import SightKind
