@@ -6,6 +6,7 @@ whole batch's targets, so the number of processes does not change the result.
 
 import logging
 import math
+import os
 import time
 from contextlib import ExitStack
 
@@ -19,7 +20,7 @@ from waysay.arrays import Ints
 from waysay.checkpoint import split_weights
 from waysay.config import TrainSettings, nearest
 from waysay.errors import WaysayError
-from waysay.processes import leave_group_at_exit, process_count
+from waysay.processes import leave_group_at_exit
 from waysay.progress import track
 from waysay.tensors import choose_device, predicting
 from waysay.training.optimizers import Updater
@@ -78,16 +79,20 @@ class Trainer:
 
     def __init__(self, task: Task, settings: TrainSettings) -> None:
         self.task, self._settings = task, settings
-        if process_count() > 1:
+        self._device, is_launched = choose_device(settings.device), "WORLD_SIZE" in os.environ
+        if is_launched:
             leave_group_at_exit()
+        # Accelerate fixes one device for the process, so it chooses only the group's backend.
         self._accelerator = Accelerator(
-            cpu=choose_device(settings.device).type == "cpu", mixed_precision="no"
+            cpu=is_launched and self._device.type == "cpu",
+            mixed_precision="no",
+            device_placement=False,
         )
         self._rank, self._ranks = self._accelerator.process_index, self._accelerator.num_processes
         self.is_main: bool = self._accelerator.is_main_process
-        self._wrapped = self._accelerator.prepare(task.model.train())
+        self._wrapped = self._accelerator.prepare(task.model.to(self._device).train())
         self._updater = Updater(task.model, settings)
-        native = has_native_bfloat16(self._accelerator.device)
+        native = has_native_bfloat16(self._device)
         if settings.precision == "bfloat16" and not native:
             raise WaysayError("'train.precision' is bfloat16, which this device does not have.")
         self._mixed = native and settings.precision != "float32"
@@ -98,7 +103,7 @@ class Trainer:
         torch.manual_seed(int(seed[0]))
         share = rows[self._rank :: self._ranks]
         # Autocast is set here and not in Accelerate, which fixes one precision for the process.
-        with torch.autocast(self._accelerator.device.type, torch.bfloat16, enabled=self._mixed):
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._mixed):
             # A process with no share of a short batch must still take part in the backward pass.
             loss = self.task.loss(self._wrapped, share if len(share) else rows[:1]) * bool(
                 len(share)
