@@ -226,3 +226,11 @@ def test_a_typed_place_is_a_node_or_is_quoted_in_the_message(typed):
     except WaysayError as error:
         found = str(error)
     assert found.removeprefix("'").startswith(typed)
+
+
+def test_a_tokeniser_that_makes_its_library_panic_is_named(tmp_path):
+    shutil.copytree(SAMPLES / "checkpoints/transformer-1", tmp_path, dirs_exist_ok=True)
+    fields = json.loads((path := tmp_path / "tokenizer.json").read_bytes())
+    fields["model"]["continuing_subword_prefix"] = "longer than any piece"
+    path.write_text(json.dumps(fields))
+    assert "tokenizer.json is damaged" in outcome(path)

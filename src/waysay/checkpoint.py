@@ -85,7 +85,9 @@ def _parsed(path: Path, parser: Callable[[str], Any]) -> Any:
     text = read_text(path)
     try:
         return parser(text)
-    except Exception as error:  # tokenizers raises nothing narrower
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # tokenizers may panic, which is not even an Exception.
         raise WaysayError(f"{path} is damaged: {error}.") from None
 
 
