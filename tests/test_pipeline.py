@@ -10,6 +10,7 @@ from waysay.checkpoint import open_checkpoint
 from waysay.data.routes import read_routes
 from waysay.demo import ALONE, BASELINE, SHUFFLED, run_demo
 from waysay.errors import WaysayError
+from waysay.recipes import BUILT_IN, as_overrides, load_recipe
 from waysay.reproduce import scales
 from waysay.reproduce.pipeline import Pipeline, System
 from waysay.reproduce.report import plain_text
@@ -43,6 +44,19 @@ def test_every_table_is_made_once_and_shares_its_runs(
     assert (status, err, before) == (0, "", contents(tmp_path))
     assert again.split("## ")[1].strip() in report
     assert "scale = 'laptop'" in command("reproduce", "table-3", *given, "paper")[2]
+
+
+@pytest.mark.parametrize("scale", [scales.PAPER, scales.LAPTOP, scales.DEMO], ids=lambda s: s.name)
+def test_a_scale_suits_each_recipe_and_resizes_no_file_of_the_users(scale):
+    stages = {"follow": ("alone", "pretrain", "finetune"), "write": ("style",)}
+    for name in BUILT_IN:
+        job = "translate" if name.startswith(("rnn", "translator")) else "follow"
+        job = "write" if name in ("speaker", "text-attn", "mtst", "writer") else job
+        for stage in stages.get(job, [job]):
+            changes = scale.settings(name, stage)
+            recipe = load_recipe(name, as_overrides(changes))
+            assert recipe.train.epochs == changes.get("train.epochs", recipe.train.epochs)
+    assert not any(key.startswith("model.") for key in scale.settings("gated.toml", "alone"))
 
 
 def test_fine_tuning_starts_from_the_restyled_routes(streets, tmp_path):

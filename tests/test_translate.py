@@ -252,6 +252,7 @@ def test_reproduce_makes_the_table_and_the_figure(captions, command, tmp_path):
     assert len(ElementTree.parse(tmp_path / "out/figure-3.svg").findall("{*}polyline")) == 3
     _, again, err = command(*given, "--features", data / "features")
     assert (again, err.count("Nothing left to do")) == (report, 6)
+    assert "cannot resume" in command(*given, "--scale", "laptop")[2]
 
 
 def test_the_awareness_check_finds_that_masked_colours_come_from_pictures(

@@ -34,7 +34,7 @@ def reproduce(
     landmarks: Landmarks = None,
     features: Features = None,
     scale: Annotated[
-        Literal["laptop", "paper"], Option(help="laptop has fewer epochs, and a frozen BERT.")
+        Literal["laptop", "paper"], Option(help="laptop has narrower models and fewer epochs.")
     ] = "paper",
     navigator: Annotated[
         str | None,
@@ -56,7 +56,7 @@ def reproduce(
     if name in ("translation", "awareness") and (outside or landmarks or navigator):
         raise WaysayError(f"{name} has no use for --outside, --landmarks or --navigator.")
     if name == "translation":
-        print(reproduce_translation(data, out, features, scale, overrides or ()))
+        print(reproduce_translation(data, out, features, SCALES[scale], overrides or ()))
         return
     if name == "awareness":
         print(reproduce_awareness(data, out, features, overrides or ()))

@@ -14,8 +14,10 @@ from waysay.files import write_lines
 from waysay.metrics.bleu import bleu
 from waysay.metrics.measure import Measure, summarise
 from waysay.metrics.texts import TextScorer
-from waysay.recipes import load_recipe
+from waysay.recipes import as_overrides, load_recipe
 from waysay.reproduce.report import line_chart, markdown_table, with_interval
+from waysay.reproduce.scales import PAPER, Scale
+from waysay.training.run import Run
 
 QUOTED = {
     "rnn-baseline": (9.41, 24.71),
@@ -25,7 +27,6 @@ QUOTED = {
     "rnn-d": (17.74, 32.39),
 }
 """BLEU and METEOR in the paper's Table 2."""
-_EPOCHS = {"laptop": 12, "paper": 100}
 _LENGTH_BANDS = (1, 10, 15, 20, np.inf)
 
 
@@ -33,22 +34,24 @@ def reproduce_translation(
     data: Path,
     out: Path,
     features: Path | None = None,
-    scale: str = "paper",
+    scale: Scale = PAPER,
     overrides: Sequence[str] = (),
 ) -> str:
     """Train and test each system, write `report.md` and `figure-3.svg`, and give the report."""
-    # Given at both scales, since a resumed run would otherwise keep the smaller one's.
-    overrides = [f"train.epochs={_EPOCHS[scale]}", *overrides]
     languages = load_recipe("rnn-c", overrides).data
     test = read_parallel(data, "test", languages["source"], languages["target"])
     pictures = open_pictures(features, test.source_file) if features else None
     curves, outputs = {}, {}
 
     def run(recipe: str, name: str, sources: list[str], seen: Pictures | None) -> list[str]:
-        only = [f"data.only_with_pictures={'true' if seen else 'false'}"]
+        settings = [*as_overrides(scale.settings(recipe, "translate")), *overrides]
+        settings.append(f"data.only_with_pictures={'true' if seen else 'false'}")
+        # A resumed run recalls its settings, and would pass off another scale's as this one's.
+        if saved := Run(out / name).saved_progress():
+            Run(out / name).check_same_recipe(saved, load_recipe(recipe, settings))
         given = features if seen else None
         progress = api.train(
-            recipe, data, out / name, features=given, overrides=[*overrides, *only], resume=True
+            recipe, data, out / name, features=given, overrides=settings, resume=True
         )
         curves[name] = [(entry["epoch"], entry["dev"]["BLEU"]) for entry in progress.history]
         translator = api.load(out / name)
@@ -82,7 +85,8 @@ def reproduce_translation(
     report += ["## Figure 3", "![Dev BLEU by epoch](figure-3.svg)", "## BLEU by source length"]
     report.append(_by_length(outputs, test, languages["target"]))
     lengths = ", ".join(f"{name} {curve[-1][0]}" for name, curve in curves.items())
-    report.append(f"Epochs trained: {lengths}. Settings: {', '.join(overrides)}.")
+    settings = ", ".join([f"the scale `{scale.name}`", *overrides])
+    report.append(f"Epochs trained: {lengths}. Settings: {settings}.")
     write_lines(out / "report.md", [text := "\n\n".join(report)])
     return text
 

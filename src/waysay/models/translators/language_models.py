@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from waysay.models.layers import Dropout
-from waysay.models.lstm import Lstm, lstm_step, run_lstm
+from waysay.models.lstm import long_memory_lstm, lstm_step, run_lstm
 from waysay.models.readout import Readout
 from waysay.models.translators.inputs import Pairs, Sizes, Sources
 from waysay.models.translators.word_level import WordLevelModel, WordLevelSettings
@@ -31,7 +31,9 @@ class LanguageModel(nn.Module):
         self.embed = nn.Sequential(
             nn.Embedding(words, size), Dropout(settings.dropout), nn.Linear(size, size)
         )
-        self.lstm, self.output = Lstm(size, size), nn.Linear(size, words)
+        # The source reaches the target only through states that outlast a whole sentence.
+        self.lstm = long_memory_lstm(size, size, settings.length)
+        self.output = nn.Linear(size, words)
 
     def readout(self, hidden: Tensor) -> Readout:
         return Readout(hidden, self.output.weight, self.output.bias)
