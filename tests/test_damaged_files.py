@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toys import grid
 
-from waysay import Walk, WaysayError
+from waysay import Walk, WaysayError, load
 from waysay.api import describe
 from waysay.data.cities import read_city
 from waysay.data.parallel import read_parallel
@@ -167,6 +167,19 @@ def test_rare_damage_is_explained(tmp_path, name, old, new, message):
     path = clean_file(tmp_path, name)
     path.write_bytes(path.read_bytes().replace(old, new))
     assert message in outcome(path)
+
+
+@pytest.mark.parametrize(
+    ("table", "key", "message"),
+    [("inputs", "picture_size", "cannot be built"), ("model", "encoder_layers", "equal to 256")],
+)
+def test_a_card_with_an_impossible_size_is_explained(tmp_path, table, key, message):
+    shutil.copytree(SAMPLES / "checkpoints/transformer-1", tmp_path, dirs_exist_ok=True)
+    card = json.loads((tmp_path / "checkpoint.json").read_text())
+    card[table][key] = 10**30
+    (tmp_path / "checkpoint.json").write_text(json.dumps(card))
+    with pytest.raises(WaysayError, match=message):
+        load(tmp_path, "cpu")
 
 
 SAVED_AS = {

@@ -330,6 +330,7 @@ def test_bert_is_frozen_or_trained_at_its_own_rate(train, bert, tmp_path):
             "'train.learning_rte' is not a setting. Did you mean 'train.learning_rate'",
         ),
         ("model.hiden_size=4", "Did you mean 'model.hidden_size'"),
+        ("model.hidden_size=1000000000", "less than or equal to 16384"),
         ("trian.epochs=4", "Did you mean 'train'"),
         ("train.learning_rate=5", "'train.learning_rate' is 5"),
         ("train.learning_rate=nan", "'train.learning_rate' is nan"),
@@ -347,6 +348,12 @@ def test_a_bad_setting_is_named_before_anything_is_written(
     )
     assert (status, (tmp_path / "r").exists()) == (1, False)
     assert message in err
+
+
+def test_a_damaged_record_of_progress_is_named(streets, tmp_path):
+    safetensors.torch.save_file({}, tmp_path / "resume.safetensors", {"note": "{"})
+    with pytest.raises(WaysayError, match=r"resume\.safetensors is damaged"):
+        waysay.train("ga", streets, tmp_path, resume=True)
 
 
 def test_a_recipe_file_builds_on_another(tmp_path):

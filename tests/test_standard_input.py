@@ -52,3 +52,9 @@ def test_it_is_read_once_and_by_one_process(pipe, command, streets, monkeypatch)
     monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(WaysayError, match="Several processes"):
         read_routes("-")
+
+
+def test_translate_takes_it_in_and_out_and_data_check_refuses_it(pipe, command):
+    pipe(b"Two dogs play in the snow.")
+    assert command("translate", "en-de", "-", "-o", "-")[1] == "Zwei Hunde spielen im Schnee.\n"
+    assert "does not read standard input" in command("data", "check", "-")[2]

@@ -84,7 +84,16 @@ def load(model: PathLike, device: str = "auto", *, job: str | None = None) -> An
     checkpoint = open_checkpoint(model)
     if job not in (None, checkpoint.card.job):
         raise WaysayError(f"{model} was trained to {checkpoint.card.job}, and cannot {job}.")
-    return job_of(checkpoint.card.architecture).load(checkpoint, choose_device(device))
+    build, chosen = job_of(checkpoint.card.architecture).load, choose_device(device)
+    try:
+        return build(checkpoint, chosen)
+    except WaysayError:
+        raise
+    except Exception as error:  # PyTorch and transformers refuse an impossible size in many ways.
+        raise WaysayError(
+            f"The model in {checkpoint.folder} cannot be built ({error!r:.200}). "
+            "Is checkpoint.json or tokenizer.json damaged?"
+        ) from error
 
 
 def describe(path: PathLike) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from waysay.cli import data_sources
 from waysay.cli.options import GraphFolder, OutFolder, OutputFile, Seed
 from waysay.cli.output import emit, print_table, protect_inputs
 from waysay.errors import WaysayError
+from waysay.files import STANDARD_INPUT
 
 app = Typer(help="Check, sample and make data.", no_args_is_help=True)
 app.add_typer(data_sources.app)
@@ -29,6 +30,8 @@ def check(
     from waysay.data.cities import read_city
     from waysay.data.routes import SPLIT_NAMES, find_split, read_routes
 
+    if path == STANDARD_INPUT:
+        raise WaysayError("This command does not read standard input. Give a file or a folder.")
     if not path.exists():
         raise WaysayError(f"{path}: No such file or folder.")
     files = [path] if path.is_file() else [f for s in SPLIT_NAMES if (f := find_split(path, s))]

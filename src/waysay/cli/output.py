@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from waysay.errors import WaysayError
-from waysay.files import write_lines
+from waysay.files import STANDARD_INPUT, write_lines
 from waysay.processes import Item, Result, Work, processes, shared
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def protect_inputs(output: Path | None, *inputs: Path | None) -> None:
 
 
 def emit(lines: Iterable[str], output: Path | None) -> None:
-    if output is None:
+    if output is None or output == STANDARD_INPUT:
         for line in lines:
             print(line, flush=True)
     else:

@@ -12,6 +12,7 @@ from waysay import api
 from waysay.cli.options import Device, Features, OutputFile
 from waysay.cli.output import emit_shared, protect_inputs
 from waysay.errors import WaysayError
+from waysay.files import STANDARD_INPUT
 from waysay.processes import process_count
 
 app = Typer()
@@ -50,6 +51,7 @@ def translate(
     from waysay.data.lines import iter_lines, read_lines
     from waysay.jobs.translate.translator import LINES_AT_ONCE
 
+    file = None if file == STANDARD_INPUT else file
     names = [model, *(others or ())]
     protect_inputs(output, file, features, image_list, image, score, *map(Path, names))
     first, *rest = (api.load(name, device, job="translate") for name in names)

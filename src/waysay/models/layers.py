@@ -10,6 +10,8 @@ from torch.nn import functional
 
 from waysay.config import Settings
 
+MAX_LAYERS, MAX_SIZE = 256, 2**14
+
 
 class AttentionSettings(Settings):
     width: int

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from waysay import sights
 from waysay.config import Settings
-from waysay.models.layers import Dropout, Packing, attention
+from waysay.models.layers import MAX_SIZE, Dropout, Packing, attention
 from waysay.models.lstm import long_memory_lstm, lstm_step, run_lstm
 from waysay.models.readout import Readout
 from waysay.projection import VIEWS
@@ -28,8 +28,8 @@ class SpeakerSettings(Settings):
     """Also attend to the sentences of map-style directions (equations 3 and 4)."""
     masking: bool = False
     """Train to recover masked human directions, and mask the map-style ones."""
-    word_size: int = Field(default=256, ge=1)
-    hidden_size: int = Field(default=512, ge=1)
+    word_size: int = Field(default=256, ge=1, le=MAX_SIZE)
+    hidden_size: int = Field(default=512, ge=1, le=MAX_SIZE)
     dropout: float = Field(default=0.5, ge=0, lt=1)
     min_word_count: int = Field(default=3, ge=1)
     longest: int = Field(default=160, ge=2, le=2000)

@@ -11,7 +11,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from waysay.config import Settings
-from waysay.models.layers import Dropout
+from waysay.models.layers import MAX_SIZE, Dropout
 from waysay.models.lstm import long_memory_lstm, lstm_step, run_lstm
 from waysay.models.readout import Readout
 from waysay.streets.landmarks import TRAITS
@@ -21,7 +21,7 @@ State = tuple[Tensor, Tensor]
 
 
 class WriterSettings(Settings):
-    size: int = Field(default=160, ge=1)
+    size: int = Field(default=160, ge=1, le=MAX_SIZE)
     dropout: float = Field(default=0.3, ge=0, lt=1)
     min_word_count: int = Field(default=2, ge=1)
 

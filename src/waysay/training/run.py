@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from torch import Tensor
 
 from waysay.checkpoint import read_tensors, save_checkpoint, write_tensors
@@ -101,7 +101,13 @@ class Run:
     def saved_progress(self) -> Progress | None:
         if not self._resume_file.exists():
             return None
-        progress = Progress.model_validate_json(read_tensors(self._resume_file)[1])
+        try:
+            progress = Progress.model_validate_json(read_tensors(self._resume_file)[1])
+        except ValidationError:
+            raise WaysayError(
+                f"{self._resume_file} is damaged. Choose another folder; --init starts from the "
+                "run's weights."
+            ) from None
         return progress if progress.step else None
 
     def saved_tensors(self) -> dict[str, Tensor]:

@@ -1,6 +1,7 @@
 """The page of one or two runs. All is predicted and read before the first request comes."""
 
 import logging
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,8 +11,8 @@ from typing import Any
 from fastapi import FastAPI, HTTPException, Response
 
 from waysay.data.cities import read_city
-from waysay.data.lines import read_lines
 from waysay.data.parallel import find_picture_list, read_parallel
+from waysay.data.pictures import read_picture_names
 from waysay.data.routes import find_split, read_routes, read_walks
 from waysay.errors import WaysayError
 from waysay.metrics.pairing import pair_texts
@@ -157,8 +158,8 @@ def _photographs(finder: _Finder, text_file: Path) -> dict[int, Path]:
         raise WaysayError(f"Nothing says which picture goes with each line of {text_file}.")
     if not listed or not (folder := folder or own_pictures(finder.data(), "images")):
         return {}
-    files = {path.name: path for path in pictures_in(folder)}
-    names = enumerate((name.strip().partition("#")[0] for name in read_lines(listed)), start=1)
+    files = {unicodedata.normalize("NFC", path.name): path for path in pictures_in(folder)}
+    names = enumerate((name.partition("#")[0] for name in read_picture_names(listed)), start=1)
     return {line: files[name] for line, name in names if name in files}
 
 

@@ -17,6 +17,8 @@ from torch.nn.utils.rnn import pad_sequence
 from waysay import wayfinding
 from waysay.models.following.matching import MATCH_FEATURES, find_matches, key_index
 from waysay.models.layers import (
+    MAX_LAYERS,
+    MAX_SIZE,
     AttentionSettings,
     Dropout,
     Packing,
@@ -42,9 +44,9 @@ State = list[tuple[Tensor, ...]]
 
 
 class FollowerSettings(AttentionSettings):
-    width: int = Field(default=128, ge=2)
+    width: int = Field(default=128, ge=2, le=MAX_SIZE)
     heads: int = Field(default=4, ge=1)
-    text_layers: int = Field(default=2, ge=1)
+    text_layers: int = Field(default=2, ge=1, le=MAX_LAYERS)
     dropout: float = Field(default=0.2, ge=0, lt=1)
     word_dropout: float = Field(default=0.05, ge=0, lt=1)
     min_word_count: int = Field(default=3, ge=1)

@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from waysay.errors import WaysayError, examples
+from waysay.models.layers import MAX_LAYERS
 
 _FILES = [
     *("config.json", "model.safetensors*", "model-*.safetensors", "vocab.txt", "tokenizer.json"),
@@ -76,6 +77,8 @@ def bert_architecture(config: dict[str, Any]) -> Any:
     """Without the other keys, since some name code for transformers to download and run."""
     from transformers import BertConfig
 
+    if config.get("num_hidden_layers", 0) > MAX_LAYERS:
+        raise WaysayError(f"A BERT may have at most {MAX_LAYERS} layers.")
     return BertConfig(**{key: config[key] for key in _ARCHITECTURE_KEYS if key in config})
 
 

@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from waysay.checkpoint import Checkpoint
 from waysay.config import Settings
+from waysay.models.layers import MAX_SIZE
 from waysay.models.lstm import long_memory_lstm, lstm_step, run_lstm
 from waysay.models.navigators.inputs import ACTION_PRIOR, Episodes, Step
 from waysay.sights import SightKind
@@ -22,10 +23,10 @@ State = tuple[Tensor, Tensor]
 
 
 class RecurrentSettings(Settings):
-    word_size: int = Field(default=32, ge=1)
-    hidden_size: int = Field(default=256, ge=1)
-    step_size: int = Field(default=32, ge=1)
-    steps: int = Field(default=BENCHMARK_ACTIONS, ge=1)
+    word_size: int = Field(default=32, ge=1, le=MAX_SIZE)
+    hidden_size: int = Field(default=256, ge=1, le=MAX_SIZE)
+    step_size: int = Field(default=32, ge=1, le=MAX_SIZE)
+    steps: int = Field(default=BENCHMARK_ACTIONS, ge=1, le=MAX_SIZE)
     """Rows of the step embedding. Later steps share the last."""
     min_word_count: int = Field(default=3, ge=1)
 

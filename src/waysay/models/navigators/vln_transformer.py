@@ -20,6 +20,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from waysay.checkpoint import Checkpoint
 from waysay.models.layers import (
+    MAX_LAYERS,
+    MAX_SIZE,
     AttentionSettings,
     Dropout,
     KeyValues,
@@ -48,12 +50,12 @@ class VlnTransformerSettings(AttentionSettings):
     """Filled in from `bert`, so that a checkpoint needs no download."""
     freeze_bert: bool = True
     split_sentences: bool = True
-    width: int = Field(default=256, ge=1)
-    layers: int = Field(default=8, ge=1)
+    width: int = Field(default=256, ge=1, le=MAX_SIZE)
+    layers: int = Field(default=8, ge=1, le=MAX_LAYERS)
     heads: int = Field(default=8, ge=1)
-    feed_forward: int = Field(default=1024, ge=1)
+    feed_forward: int = Field(default=1024, ge=1, le=MAX_SIZE)
     dropout: float = Field(default=0.1, ge=0, lt=1)
-    slots: int = Field(default=BENCHMARK_ACTIONS, ge=1)
+    slots: int = Field(default=BENCHMARK_ACTIONS, ge=1, le=MAX_SIZE)
     """Positions for sentences, and as many for views. Later ones share the last."""
 
 

@@ -14,6 +14,8 @@ from torch import Tensor, nn
 
 from waysay.models import layers
 from waysay.models.layers import (
+    MAX_LAYERS,
+    MAX_SIZE,
     AttentionSettings,
     Dropout,
     KeyValues,
@@ -29,11 +31,11 @@ from waysay.text.words import PAD
 
 class TransformerSettings(AttentionSettings):
     pieces: int = Field(default=6000, ge=16)
-    width: int = Field(default=128, ge=2)
+    width: int = Field(default=128, ge=2, le=MAX_SIZE)
     heads: int = Field(default=4, ge=1)
-    feed_forward: int = Field(default=256, ge=1)
-    encoder_layers: int = Field(default=4, ge=1)
-    decoder_layers: int = Field(default=4, ge=1)
+    feed_forward: int = Field(default=256, ge=1, le=MAX_SIZE)
+    encoder_layers: int = Field(default=4, ge=1, le=MAX_LAYERS)
+    decoder_layers: int = Field(default=4, ge=1, le=MAX_LAYERS)
     dropout: float = Field(default=0.2, ge=0, lt=1)
     picture_dropout: float = Field(default=0.2, ge=0, lt=1)
     """How often training hides a picture, so that the model also works without."""

@@ -8,11 +8,12 @@ from tokenizers import Tokenizer
 from torch import nn
 
 from waysay.config import Settings
+from waysay.models.layers import MAX_SIZE
 from waysay.text.moses_words import MosesWords
 
 
 class WordLevelSettings(Settings):
-    size: int = Field(default=512, ge=1)
+    size: int = Field(default=512, ge=1, le=MAX_SIZE)
     """H: the width of embeddings and LSTMs."""
     length: int = Field(default=45, ge=4, le=1000)
     """N, markers included."""
