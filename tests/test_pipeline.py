@@ -1,7 +1,9 @@
 """The two-stage pipeline, its tables and the demo, at a size that learns nothing."""
 
 import re
+import shutil
 import socket
+from dataclasses import replace
 
 import pytest
 from toys import tiny_scale
@@ -41,7 +43,7 @@ def test_every_table_is_made_once_and_shares_its_runs(
     assert area.issuperset(panoid for route in restyled for panoid in route.panoids)
     before = contents(tmp_path)
     status, again, err = command("reproduce", "3", *given, "laptop")
-    assert (status, err, before) == (0, "", contents(tmp_path))
+    assert (status, "Run " in err, before) == (0, False, contents(tmp_path))
     assert again.split("## ")[1].strip() in report
     assert "scale = 'laptop'" in command("reproduce", "table-3", *given, "paper")[2]
 
@@ -67,9 +69,50 @@ def test_fine_tuning_starts_from_the_restyled_routes(streets, tmp_path):
     assert "stop" in pretrained.keys() - alone.keys()
 
 
+@pytest.mark.parametrize(
+    ("source", "target", "message"),
+    [
+        ("pois.txt", "graph/pois.txt", "sight = 'junctions'"),
+        ("data/dev.json", "data/train.json", "a change to the training routes"),
+        ("data/train.json", "data/dev.json", "a change to the dev routes"),
+    ],
+)
+def test_results_are_not_reused_once_an_input_has_changed(
+    command, streets, tmp_path, source, target, message
+):
+    data = shutil.copytree(streets, tmp_path / "data", ignore=shutil.ignore_patterns("features"))
+    given = ("reproduce", "7", "--data", data, "--out", tmp_path / "out", "--outside", streets)
+    assert command(*given)[0] == command(*given, "--set", "train.device=cpu")[0] == 0
+    shutil.copy(data / source, data / target)
+    assert message in command(*given)[2]
+
+
+def test_outside_routes_take_the_datas_places_and_keep_out_of_its_dev_area(streets, tmp_path):
+    data = shutil.copytree(streets, tmp_path / "data", ignore=shutil.ignore_patterns("features"))
+    shutil.copy(data / "pois.txt", data / "graph")
+    (data / "data/train.json").write_text((data / "data/train.json").read_text().splitlines()[0])
+    pipeline = Pipeline(
+        data, tmp_path / "out", replace(tiny_scale(), outside_routes=99), outside=streets
+    )
+    with pipeline.running():
+        assert (
+            open_checkpoint(pipeline.navigator(System("ga", "map-style"), 0)).card.inputs["kind"]
+            == "map"
+        )
+
+    def area(file):
+        return {panoid for route in read_routes(file) for panoid in route.panoids}
+
+    unseen = area(data / "data/dev.json") - area(data / "data/train.json")
+    assert unseen & area(streets / "data/train.json")
+    assert not unseen & area(pipeline.outside_routes())
+
+
 def test_a_wrong_name_or_folder_is_refused_before_any_work(command, streets, tmp_path):
     given = ("--data", streets, "--out", tmp_path)
-    assert "Did you mean 'table-" in command("reproduce", "table-6", *given)[2]
+    assert "Did you mean 'table-" in command("reproduce", "table-9", *given)[2]
+    assert "waysay judge" in command("reproduce", "table-6", *given)[2]
+    assert "not a folder of features" in command("reproduce", "2", *given, "--features", "no")[2]
     assert "train.json is missing" in command("reproduce", "2", *given, "--outside", tmp_path)[2]
     (tmp_path / "mine.txt").touch()
     assert "holds other files" in command("reproduce", "2", *given)[2]

@@ -222,7 +222,9 @@ class MapFiles:
 
 def _feature_files(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
-        raise WaysayError(f"{folder} is not a folder of features.")
+        raise WaysayError(
+            f"{folder} is not a folder of features. `waysay features` makes one from panoramas."
+        )
     paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     files = {path.stem: path for path in paths if path.suffix.lower() == ".npy"}
     if not files:

@@ -61,6 +61,8 @@ def reproduce(
     if name == "awareness":
         print(reproduce_awareness(data, out, features, overrides or ()))
         return
+    if name == "table-6":
+        raise WaysayError("Table 6 needs people's votes. `waysay judge` collects and reports them.")
     if name not in (names := ["translation", "awareness", "navigation", *PARTS]):
         raise WaysayError(f"There is no '{table}' to reproduce. {nearest(name, names)}")
     pipeline = Pipeline(data, out, SCALES[scale], landmarks, features, outside, overrides or ())

@@ -1,10 +1,11 @@
 """The navigation paper's tables, from the pipeline's runs, with its own figures beside ours."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from waysay.data.check import statistics
-from waysay.data.routes import find_split, read_routes, read_walks
+from waysay.data.routes import read_routes, read_walks
 from waysay.files import write_lines
 from waysay.metrics.measure import Measure, Score, summarise
 from waysay.metrics.paths import PathScorer
@@ -18,6 +19,8 @@ _SIX = quoted.PATH_METRICS[:6]
 _STYLES = ("speaker", "text-attn", "mtst", "writer")
 _CASES = 4
 
+log = logging.getLogger(__name__)
+
 
 def reproduce_navigation(
     pipeline: Pipeline, parts: Sequence[str], navigator: str | None = None
@@ -27,6 +30,10 @@ def reproduce_navigation(
     `navigator` is the recipe that the part `pipeline` takes in place of the VLN Transformer.
     """
     with pipeline.running():
+        log.info(
+            "Scale: %s. Sight: %s. If this is stopped, the same command goes on from there.",
+            *(pipeline.scale.name, pipeline.sight),
+        )
         tables = _Tables(pipeline, navigator or pipeline.scale.transformer)
         sections = [tables.differences()]
         for part in parts:
@@ -55,13 +62,10 @@ def compared(
 class _Tables:
     def __init__(self, pipeline: Pipeline, navigator: str) -> None:
         self._pipeline, self._navigator, self._vln = pipeline, navigator, pipeline.scale.transformer
-        self._train = read_routes(find_split(pipeline.data, "train") or "")
 
     def differences(self) -> str:
         pipeline, city = self._pipeline, self._pipeline.city
-        sight = (
-            "panoramas" if pipeline.features else "the map" if city.places else "junctions alone"
-        )
+        count = len(read_routes(pipeline.outside_routes()))
         outside = (
             f"those of {pipeline.outside.name}"
             if pipeline.outside
@@ -70,10 +74,9 @@ class _Tables:
         generated = " The data are generated." if city.origin and city.origin.generated else ""
         return (
             "# The navigation paper's experiments\n\n"
-            f"Ours: {pipeline.data.resolve().name}, {len(self._train)} training routes, seeing "
-            f"{sight}, at the scale `{pipeline.scale.name}`. The outside routes, at most "
-            f"{pipeline.scale.outside_routes}, are {outside}. Dev chose each checkpoint."
-            f"{generated} "
+            f"Ours: {pipeline.data.resolve().name}, {len(pipeline.train_routes)} training routes, "
+            f"with the sight `{pipeline.sight}`, at the scale `{pipeline.scale.name}`. The {count} "
+            f"outside routes are {outside}. Dev chose each checkpoint.{generated} "
             "Figures in square brackets are quoted from the paper, which had Touchdown's 6,526 "
             "training routes, their panoramas and Manh-50's 31,000; its style models were trained "
             "on 9,000 routes of all splits. Intervals are 95%, and p is a paired test of TC."
@@ -149,7 +152,7 @@ class _Tables:
         pipeline, rows = self._pipeline, list[Sequence[object]]()
         outside = read_routes(pipeline.outside_routes())
         for name, city, routes in (
-            ("train", pipeline.city, self._train),
+            ("train", pipeline.city, pipeline.train_routes),
             ("outside", pipeline.outside_city, outside),
         ):
             found = statistics(city, routes)
