@@ -3,9 +3,11 @@
 import re
 import shlex
 import shutil
+from itertools import product
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from typer.main import get_command
 
 from waysay.cli import app
@@ -70,6 +72,17 @@ def test_every_command_is_listed_and_every_option_shown_exists():
         options = {option for parameter in command.params for option in parameter.opts}
         for shown in re.findall(rf"{name} ([^`#|\n]*)", text):
             assert options.issuperset(re.findall(r"(?<![\w-])--?[a-z][\w-]*", shown)), shown
+
+
+@pytest.mark.pretrained
+def test_the_example_for_ones_own_corpus(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("corpus/images").mkdir(parents=True)
+    Image.new("RGB", (64, 48), "brown").save("corpus/images/dog.jpg")
+    texts = {"en": "A dog.\nA cat.\n", "fr": "Un chien.\nUn chat.\n", "images": "dog.jpg\n\n"}
+    for split, (suffix, text) in product(("train", "val"), texts.items()):
+        Path(f"corpus/{split}.{suffix}").write_text(text)
+    run_all(command, example("translation.md", "Your own corpus"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -238,6 +238,28 @@ def test_the_papers_vocabulary_rule(real_data):
     assert words.tokenizer.get_vocab_size() - words.source_size == pytest.approx(7855, abs=3)
 
 
+def test_fine_tuning_to_a_language_that_the_vocabulary_cannot_spell_is_refused(tmp_path):
+    for split in ("train", "val"):
+        (tmp_path / f"{split}.en").write_text("A boy.\n")
+        (tmp_path / f"{split}.fr").write_text("Un garçon.\n", encoding="utf-8")
+    with pytest.raises(waysay.WaysayError, match="cannot spell 1 of the 1 fr lines"):
+        waysay.train(
+            "translator", tmp_path, tmp_path / "run", init="en-de", overrides={"data.target": "fr"}
+        )
+
+
+def test_a_new_users_slips_are_explained(command, tmp_path):
+    for name in ("train.en", "train.fr"):
+        (tmp_path / name).write_text("A dog.\n")
+    train = ("train", "translator", "--out", tmp_path / "run", "--data")
+    assert "is not a folder" in command(*train, tmp_path / "train.en")[2]
+    assert "train.fr" in command(*train, tmp_path)[2]
+    assert "Hold some pairs out" in command(*train, tmp_path, "--set", "data.target=fr")[2]
+    assert "on standard input" in command("translate", "en-de", "A dog runs.")[2]
+    with pytest.raises(waysay.WaysayError, match="dotted keys"):
+        waysay.train("translator", tmp_path, tmp_path / "run", overrides={"train": {"epochs": 1}})
+
+
 def test_reproduce_makes_the_table_and_the_figure(captions, command, tmp_path):
     data = shutil.copytree(captions, tmp_path / "data")
     for name in ("val.en", "val.de", "features/val-toy.npy"):

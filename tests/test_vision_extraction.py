@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 import toys
 from PIL import Image
 from streetlearn_database import Pano, write_database
@@ -14,6 +15,7 @@ from waysay.features import Panoramas, Store, write_store
 from waysay.town import TINY, encoder, make_town
 from waysay.vision.encoders import ENCODERS, PanoramaColours
 from waysay.vision.extraction import extract_features
+from waysay.vision.photographs import PhotographEncoder
 from waysay.vision.pictures import Picture
 from waysay.vision.workers import encode_pictures
 
@@ -134,6 +136,19 @@ def test_mistakes_are_named(town, panoramas, tmp_path):
     Image.new("RGB", (60, 40)).save(panoramas / "town0000.png")
     (panoramas / "town0000.jpg").unlink()
     refused("town0000.png is 60 x 40")
+
+
+def test_photographs_in_subfolders_are_named_by_their_paths(town, panoramas, tmp_path, monkeypatch):
+    for name in ("a.jpg", "2023/a.jpg", ".thumbnails/a.jpg"):
+        for folder in (tmp_path / "photos", panoramas / "more"):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            Image.new("RGB", (8, 8)).save(folder / name)
+    mean = PhotographEncoder(lambda x: x.mean((2, 3)), torch.device("cpu"), Image.Resampling.BOX)
+    monkeypatch.setitem(ENCODERS, "resnet50", lambda device: mean)
+    extract_features(tmp_path / "photos", tmp_path / "store")
+    assert list(Store(tmp_path / "store").rows) == ["a.jpg", "2023/a.jpg"]
+    extract_features(panoramas, tmp_path / "views", encoder="colours")
+    assert Store(tmp_path / "views").rows == Store(town / "features").rows
 
 
 def test_the_help_names_every_encoder(command):

@@ -1,6 +1,7 @@
 """`waysay translate`."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -52,6 +53,8 @@ def translate(
     from waysay.jobs.translate.translator import LINES_AT_ONCE
 
     file = None if file == STANDARD_INPUT else file
+    if file and " " in str(file) and not os.path.lexists(file):
+        raise WaysayError(f"There is no file '{file}'. Give a sentence on standard input.")
     names = [model, *(others or ())]
     protect_inputs(output, file, features, image_list, image, score, *map(Path, names))
     first, *rest = (api.load(name, device, job="translate") for name in names)

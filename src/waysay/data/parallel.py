@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from waysay.data.lines import read_lines
-from waysay.errors import WaysayError
+from waysay.errors import WaysayError, examples
 
 SPLIT_NAMES = {
     "train": ("train",),
@@ -52,9 +52,18 @@ def _find(folder: Path, split: str, lang: str) -> Path:
             for path in (folder / place / name, folder / place / f"{name}.gz"):
                 if path.is_file():
                     return path
+    if not folder.is_dir():
+        raise WaysayError(
+            f"{folder} is not a folder. Give one that holds a file for each language, with a "
+            "sentence a line, as train.en and train.de."
+        )
+    held = sorted(path.name for path in folder.glob("[!.]*"))
+    if split != "train" and not any(name.startswith(SPLIT_NAMES[split]) for name in held):
+        remedy = "Hold some pairs out of training, and save them under that name."
+    else:
+        remedy = "The languages are set with data.source and data.target."
     raise WaysayError(
-        f"{folder} has no {' or '.join(names)}. Is it the right folder? "
-        "The languages are set with data.source and data.target."
+        f"{folder} has no {' or '.join(names)}; it holds {examples(held) or 'nothing'}. {remedy}"
     )
 
 

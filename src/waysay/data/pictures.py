@@ -106,7 +106,9 @@ def _from_store(store: Store, picture_list: Path) -> Pictures:
     if missing:
         problem = f"{len(missing)} pictures in {picture_list} are not in {store.folder}"
         if (rows < 0).all():
-            raise WaysayError(f"All {problem}: {examples(missing)}.")
+            raise WaysayError(
+                f"All {problem}: {examples(missing)}. It has {examples(list(store.rows))}."
+            )
         log.warning("%s, so their lines have none: %s.", problem, examples(missing))
     spare = next((count for count, name in enumerate(reversed(names)) if name), len(names))
     return Pictures(str(picture_list), store.header.encoder, array, rows, spare)

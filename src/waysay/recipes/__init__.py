@@ -39,6 +39,9 @@ def as_overrides(changes: Sequence[str] | Mapping[str, object]) -> list[str]:
     """Overrides as the command line writes them, from either that or a mapping."""
     if not isinstance(changes, Mapping):
         return list(changes)
+    for key, value in changes.items():
+        if value and isinstance(value, Mapping):
+            raise WaysayError(f"Give overrides with dotted keys, as in {{'{key}.NAME': VALUE}}.")
     values = {
         key: json.dumps(value, ensure_ascii=False, default=str) for key, value in changes.items()
     }

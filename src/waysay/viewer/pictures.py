@@ -10,7 +10,7 @@ from scipy.ndimage import map_coordinates
 
 from waysay.errors import WaysayError, examples
 from waysay.streets.graph import Graph
-from waysay.vision.pictures import SUFFIXES, Picture
+from waysay.vision.pictures import Picture, picture_files
 
 _VIEW_SIZE = (480, 270)
 _VIEW_DEGREES = 100
@@ -19,13 +19,14 @@ _PHOTOGRAPH_SIZE = (640, 640)
 log = logging.getLogger(__name__)
 
 
-def pictures_in(folder: Path) -> list[Path]:
+def pictures_in(folder: Path) -> dict[str, Path]:
     """Names come from the folder and never from a request, and no link may lead out of it."""
     if not folder.is_dir():
         raise WaysayError(f"{folder} is not a folder of pictures.")
     inside = folder.resolve()
-    found = [path for path in sorted(inside.iterdir()) if path.suffix.lower() in SUFFIXES]
-    return _within(inside, found)
+    found = picture_files(inside)
+    kept = set(_within(inside, [*found.values()]))
+    return {name: path for name, path in found.items() if path in kept}
 
 
 def own_pictures(data: Path, name: str = "panoramas") -> Path | None:
@@ -49,7 +50,11 @@ class Views:
     """What lies ahead at each node that has a panorama named after it in `folder`."""
 
     def __init__(self, graph: Graph, folder: Path | None) -> None:
-        found = pictures_in(folder) if folder else []
+        found = (
+            [path for name, path in pictures_in(folder).items() if "/" not in name]
+            if folder
+            else []
+        )
         self._yaw = graph.yaw
         self.files = {graph.index[path.stem]: path for path in found if path.stem in graph.index}
         if folder and not self.files:

@@ -61,7 +61,9 @@ class _Finder:
     def data(self) -> Path:
         if data := self.find("data"):
             return data
-        remedy = "--data DIR" if self.first.model else "--gold ROUTES and --graph DIR"
+        remedy = (
+            "--data DIR" if self.first.model else "--data DIR, or --gold ROUTES and --graph DIR"
+        )
         raise WaysayError(f"{self.first.path} does not say what data it goes with. Add {remedy}.")
 
 
@@ -158,7 +160,7 @@ def _photographs(finder: _Finder, text_file: Path) -> dict[int, Path]:
         raise WaysayError(f"Nothing says which picture goes with each line of {text_file}.")
     if not listed or not (folder := folder or own_pictures(finder.data(), "images")):
         return {}
-    files = {unicodedata.normalize("NFC", path.name): path for path in pictures_in(folder)}
+    files = {unicodedata.normalize("NFC", name): path for name, path in pictures_in(folder).items()}
     names = enumerate((name.partition("#")[0] for name in read_picture_names(listed)), start=1)
     return {line: files[name] for line, name in names if name in files}
 

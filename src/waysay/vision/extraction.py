@@ -12,7 +12,7 @@ from waysay.files import PathLike, check_unused
 from waysay.sources.streetlearn import is_database, open_database
 from waysay.tensors import choose_device
 from waysay.vision.encoders import ENCODERS, PANORAMA_DEFAULT, PHOTOGRAPH_DEFAULT
-from waysay.vision.pictures import SUFFIXES, Picture, file_version, is_panorama
+from waysay.vision.pictures import SUFFIXES, Picture, file_version, is_panorama, picture_files
 from waysay.vision.resuming import build_store
 from waysay.vision.workers import encode_pictures, worker_count
 
@@ -42,15 +42,16 @@ def extract_features(
         raise WaysayError(f"{source} is a feature store already. Give it to --features.")
 
     paths = sorted(path for path in source.iterdir() if not path.name.startswith("."))
-    pictures = [Picture.from_file(path) for path in paths if path.suffix.lower() in SUFFIXES]
-    if not pictures and any(path.suffix.lower() == ".npy" for path in paths):
+    suffixes = {path.suffix.lower() for path in paths}
+    if ".npy" in suffixes and suffixes.isdisjoint(SUFFIXES):
         if encoder:
             raise WaysayError(f"{source} holds features and no pictures. Leave out --encoder.")
         _convert(MapFiles(source), out, yaw_convention)
     elif yaw_convention:
         raise WaysayError(f"--yaw-convention is for .npy files, and {source} is not such a folder.")
-    elif pictures:
-        _encode(pictures, out, encoder, device)
+    elif files := picture_files(source):
+        names = sorted(files, key=lambda name: "/" in name)
+        _encode([Picture.from_file(files[name], name) for name in names], out, encoder, device)
     elif is_database(source):
         with open_database(source) as database:
             records = [Picture.from_record(id_, source, database.jpeg) for id_ in database.panoids]
@@ -67,6 +68,9 @@ def _encode(pictures: Sequence[Picture], out: Path, name: str | None, device_nam
     if name is None:
         name = PANORAMA_DEFAULT if is_panorama(pictures[0].read()) else PHOTOGRAPH_DEFAULT
     encoder = ENCODERS[name](device := choose_device(device_name))
+    if encoder.for_panoramas:
+        # Their ids leave out the folder, so thumbnails below would clash with them.
+        pictures = [each for each in pictures if "/" not in each.name] or pictures
     ids = [picture.panoid if encoder.for_panoramas else picture.name for picture in pictures]
     check_ids(ids)
     kind = "panoramas" if encoder.for_panoramas else "photographs"

@@ -30,8 +30,10 @@ class Picture:
     content: Callable[[], bytes]
 
     @classmethod
-    def from_file(cls, path: Path) -> Self:
-        return cls(path.name, path.stem, str(path), file_version(path), path.read_bytes)
+    def from_file(cls, path: Path, name: str = "") -> Self:
+        if not path.is_file():
+            raise WaysayError(f"{path}: No such picture.")
+        return cls(name or path.name, path.stem, str(path), file_version(path), path.read_bytes)
 
     @classmethod
     def from_record(cls, panoid: str, folder: Path, jpeg: Callable[[str], bytes]) -> Self:
@@ -60,6 +62,16 @@ class Picture:
                 "is twice as wide as it is high. For photographs, choose another --encoder."
             )
         return image
+
+
+def picture_files(folder: Path) -> dict[str, Path]:
+    """By their paths within the folder, without hidden ones or those in linked folders."""
+    found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
+    return {
+        name: path
+        for name, path in found.items()
+        if path.suffix.lower() in SUFFIXES and "/." not in f"/{name}" and not path.is_dir()
+    }
 
 
 def is_panorama(image: Image.Image) -> bool:

@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers.utils import logging as transformers_logging
 
 from waysay.errors import WaysayError
+from waysay.quiet import quiet_transformers
 
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -27,14 +27,9 @@ def fetching(repository: str) -> Iterator[None]:
 
 
 def load_network(kind: Any, repository: str, device: torch.device) -> Any:
-    """A transformers model, frozen, without the report that its classifier goes unused."""
-    verbosity = transformers_logging.get_verbosity()
-    transformers_logging.set_verbosity_error()
-    try:
-        with fetching(repository):
-            network = kind.from_pretrained(repository, use_safetensors=True, dtype=torch.float32)
-    finally:
-        transformers_logging.set_verbosity(verbosity)
+    """A transformers model, frozen."""
+    with quiet_transformers(), fetching(repository):
+        network = kind.from_pretrained(repository, use_safetensors=True, dtype=torch.float32)
     return network.requires_grad_(False).eval().to(device)
 
 

@@ -24,6 +24,8 @@ from waysay.tensors import device_of, to_device
 from waysay.text.words import UNKNOWN
 from waysay.training.task import fingerprint_of, sorted_batches
 
+_MOST_UNWRITABLE = 0.01
+
 log = logging.getLogger(__name__)
 
 
@@ -81,6 +83,8 @@ class TranslateTask:
             if inherited
             else architecture.learn_codec(settings, (train.sources, train.targets), languages)
         )
+        if inherited:
+            _check_writable(inherited, self._codec, train, wanted.target)
         self._sources = self._codec.encode_sources(train.sources)
         self._targets = self._codec.encode_targets(train.targets)
         inputs = TranslationInputs(
@@ -111,11 +115,14 @@ class TranslateTask:
         self.fingerprint = fingerprint_of([train.sources, train.targets, dev.sources, dev.targets])
 
     def prepare(self) -> None:
-        inputs, train = self.card.inputs, self._train
+        inputs, train, pictures = self.card.inputs, self._train, "none"
+        if inputs["encoder"] and train.pictures:
+            pictured = (train.pictures.rows_of(train.lines) >= 0).sum()
+            pictures = f"{inputs['encoder']}, for {pictured} pairs"
         log.info(
             "Training %s, %s to %s, on %d pairs, with %d for dev. Pictures: %s.",
             *(self.card.architecture, inputs["source"], inputs["target"]),
-            *(len(train.lines), self.dev_size, inputs["encoder"] or "none"),
+            *(len(train.lines), self.dev_size, pictures),
         )
         longer = np.maximum([*map(len, self._sources)], [*map(len, self._targets)])
         if cut := [str(line + 1) for line in train.lines[longer >= self.model.longest]]:
@@ -187,13 +194,29 @@ def _read(
     return _Split(text.source_file, lines, sources, targets, pictures)
 
 
+def _check_writable(inherited: Checkpoint, codec: Any, train: _Split, language: str) -> None:
+    """A model keeps its vocabulary, so another language would be learnt misspelt."""
+    if (before := inherited.card.inputs["target"]) == language:
+        return
+    lost = [
+        str(n + 1)
+        for n, t in zip(train.lines, train.targets, strict=True)
+        if not codec.can_write(t)
+    ]
+    if len(lost) > _MOST_UNWRITABLE * len(train.lines):
+        raise WaysayError(
+            f"{inherited.folder} writes {before}, and its vocabulary cannot spell {len(lost)} of "
+            f"the {len(train.lines)} {language} lines: {examples(lost)}. Train without --init."
+        )
+
+
 def _extended(inherited: Checkpoint, inputs: TranslationInputs) -> TranslationInputs:
     """A model keeps what it could read and write before."""
     before = TranslationInputs(**inherited.card.inputs)
     if (before.encoder, before.picture_size) != (inputs.encoder, inputs.picture_size):
         raise WaysayError(
             f"{inherited.folder} was trained with pictures: {before.encoder or 'none'}. "
-            f"This run has: {inputs.encoder or 'none'}. Check --features."
+            f"This run has: {inputs.encoder or 'none'}. Give the same, or train without --init."
         )
     larger = ("target_size", "longest_source")
     return inputs.model_copy(

@@ -105,7 +105,7 @@ class Translator:
         lines_at_once: int = LINES_AT_ONCE,
     ) -> Iterator[list[Translation]]:
         """The best translations of each text, holding only `lines_at_once` texts at a time."""
-        if isinstance(texts, str):
+        if isinstance(texts, str | Path):
             raise WaysayError("Give a list of texts, as in translate(['A dog runs.']).")
         beam = max(self.models[0].settings.beam, n_best) if beam is None else beam
         if not 1 <= n_best <= beam <= MAX_BEAM:

@@ -1,7 +1,5 @@
 """A pretrained BERT from the model hub or a folder, refused unless it is whole."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +8,7 @@ from torch import Tensor
 
 from waysay.errors import WaysayError, examples
 from waysay.models.layers import MAX_LAYERS
+from waysay.quiet import quiet_transformers
 
 _FILES = [
     *("config.json", "model.safetensors*", "model-*.safetensors", "vocab.txt", "tokenizer.json"),
@@ -31,7 +30,7 @@ def pretrained_bert(name: str) -> tuple[dict[str, Any], Tokenizer, dict[str, Ten
         # Given a name, transformers needs the hub for a cached tokeniser too, and asks it to open a
         # pull request on a repository that has no safetensors.
         folder = name if Path(name).is_dir() else snapshot_download(name, allow_patterns=_FILES)
-        with _quiet():
+        with quiet_transformers():
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False).to_diff_dict()
             if (kind := config["model_type"]) != "bert":
                 raise WaysayError(f"'model.bert' is '{name}', which is a {kind}, not a BERT.")
@@ -80,19 +79,3 @@ def bert_architecture(config: dict[str, Any]) -> Any:
     if config.get("num_hidden_layers", 0) > MAX_LAYERS:
         raise WaysayError(f"A BERT may have at most {MAX_LAYERS} layers.")
     return BertConfig(**{key: config[key] for key in _ARCHITECTURE_KEYS if key in config})
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Without the report that BERT's heads go unused."""
-    from transformers import logging
-
-    verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if has_bars:
-            logging.enable_progress_bar()
