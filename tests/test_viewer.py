@@ -108,7 +108,7 @@ def test_a_run_finds_its_data_and_shows_its_curves(streets, tmp_path, recipe, jo
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["perfect.jsonl"], "Add --gold ROUTES and --graph DIR"),
+        (["perfect.jsonl"], "or --gold ROUTES and --graph DIR"),
         (["perfect.jsonl", "alpha.json", "--data", "."], "cannot be compared"),
         (["perfect.jsonl", "perfect.jsonl"], "given twice"),
         (["perfect.jsonl", "--data", ".", "--plan"], "--plan needs a `follower`"),
@@ -147,7 +147,8 @@ def test_the_command_serves_until_interrupted(data):
     with started("view", data / "perfect.jsonl", "--data", data) as (process, address):
         assert len(data_of(request(address)[1])["episodes"]) == 6
         process.send_signal(signal.SIGINT)
-        assert process.wait(30) == 130
+        # Under a shell's `&`, Python inherits an ignored SIGINT, and only the server heeds it.
+        assert process.wait(30) == (0 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN else 130)
 
 
 @pytest.mark.parametrize(
