@@ -1,6 +1,8 @@
 """Break a file of walks down by outcome, by the route's length and by the follower's confidence.
 
     python benchmarks/walks.py WALKS ROUTES GRAPH
+
+ROUTES are those that were followed.
 """
 
 import argparse

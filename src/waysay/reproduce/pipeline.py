@@ -81,6 +81,8 @@ class Pipeline:
         cities = (self.city, self.outside_city)
         return {
             **{f"the {name} routes": read_text(file) for name, file in files.items()},
+            # Outside routes were kept clear only of the splits that there were.
+            "the set of splits": self.outside and [*self.splits],
             "the places": [sorted(map(ascii, city.places)) for city in cities],
             "the graph": [(city.graph.panoids, city.graph.link_target.tolist()) for city in cities],
         }
