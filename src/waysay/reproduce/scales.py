@@ -108,8 +108,11 @@ LAPTOP = Scale(
         ("rnn-baseline", "translate"): {
             **_muon(1e-2),
             "model.size": 256,
-            "train.epochs": 8,
+            "model.dropout": 0.1,
+            "train.epochs": 5,
             "train.rates.words": None,
+            # The better the source model, the more of the sentence it has forgotten by the end.
+            "train.rates.source": 1e-4,
         },
     },
 )

@@ -12,6 +12,7 @@ from waysay.data.parallel import Parallel, read_parallel
 from waysay.data.pictures import Pictures, open_pictures
 from waysay.files import write_lines
 from waysay.metrics.bleu import bleu
+from waysay.metrics.choices import choose
 from waysay.metrics.measure import Measure, summarise
 from waysay.metrics.texts import TextScorer
 from waysay.recipes import as_overrides, load_recipe
@@ -27,6 +28,7 @@ QUOTED = {
     "rnn-d": (17.74, 32.39),
 }
 """BLEU and METEOR in the paper's Table 2."""
+_METRICS = ("BLEU", "METEOR", "repeats")
 _LENGTH_BANDS = (1, 10, 15, 20, np.inf)
 
 
@@ -92,12 +94,15 @@ def reproduce_translation(
 
 
 def _table(outputs: dict[str, list[str]], references: list[str], lang: str) -> str:
-    measured = TextScorer({"the references": references}, lang).measure(list(outputs.items()))
+    available = [metric for metric in choose((), lang, False, None) if metric in _METRICS]
+    measured = TextScorer({"the references": references}, lang, available).measure(
+        [*outputs.items()]
+    )
     rows = []
     for name, measures, above in zip(outputs, measured, [None, *measured], strict=False):
         scores = summarise(measures, above)
         p_value = scores["BLEU"].p_value
-        ours = (with_interval(scores.get(metric)) for metric in ("BLEU", "METEOR", "repeats"))
+        ours = (with_interval(scores.get(metric)) for metric in _METRICS)
         rows.append([name, *ours, "" if p_value is None else f"{p_value:.4f}", *QUOTED[name]])
     header = ["System", "BLEU", "METEOR", "Repeats a word, %", "p", "Quoted BLEU", "Quoted METEOR"]
     return markdown_table(header, rows)
