@@ -17,3 +17,8 @@ def missing_extra(purpose: str, extra: str) -> WaysayError:
 
 def how_to_install(extra: str) -> str:
     return f"In waysay's checkout, run: pip install '.[{extra}]'"
+
+
+def cause_of(error: Exception) -> str:
+    """A library's error, in one line."""
+    return str(error).partition("\n")[0] or type(error).__name__

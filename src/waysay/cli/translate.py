@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +12,7 @@ from waysay import api
 from waysay.cli.options import Device, Features, OutputFile
 from waysay.cli.output import emit_shared, protect_inputs
 from waysay.errors import WaysayError
-from waysay.files import STANDARD_INPUT
+from waysay.files import STANDARD_INPUT, name_of, open_input
 from waysay.processes import process_count
 
 app = Typer()
@@ -66,10 +65,8 @@ def translate(
         if pictures is None:
             raise WaysayError("--shuffle-pictures needs --features.")
         pictures = pictures.shuffled()
-    if file is None and process_count() > 1:
-        raise WaysayError("Several processes cannot share standard input. Give a file.")
-    with file.open("rb") if file else sys.stdin.buffer as source:
-        lines: Iterable[str] = iter_lines(source, str(file or "standard input"))
+    with open_input(file or STANDARD_INPUT) as source:
+        lines: Iterable[str] = iter_lines(source, name_of(file or STANDARD_INPUT))
         given = read_lines(score) if score else []
         if process_count() > 1 and (pictures or score):
             # Counted whole, since a process that has only a share could not tell.

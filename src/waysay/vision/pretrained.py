@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from waysay.errors import WaysayError
+from waysay.errors import WaysayError, cause_of
 from waysay.quiet import quiet_transformers
 
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -18,11 +18,10 @@ def fetching(repository: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # The HTTP client, Xet and safetensors share no narrower one.
-        cause = str(error).partition("\n")[0] or type(error).__name__
         raise WaysayError(
             f"Could not get the weights of '{repository}'. On a machine with a network, run "
             f"`hf download {repository} --force-download`. Copy its Hugging Face cache here, and "
-            f"set HF_HUB_OFFLINE=1. The cause: {cause}"
+            f"set HF_HUB_OFFLINE=1. The cause: {cause_of(error)}"
         ) from None
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from waysay.errors import WaysayError, examples
+from waysay.errors import WaysayError, cause_of, examples
 from waysay.models.layers import MAX_LAYERS
 from waysay.quiet import quiet_transformers
 
@@ -46,10 +46,9 @@ def pretrained_bert(name: str) -> tuple[dict[str, Any], Tokenizer, dict[str, Ten
     except WaysayError:
         raise
     except Exception as error:  # The HTTP client, safetensors and tokenizers share no narrower one.
-        cause = str(error).partition("\n")[0] or type(error).__name__
         raise WaysayError(
             f"BERT '{name}' could not be loaded. Without a network, copy its files to a folder and "
-            f"add --set model.bert=FOLDER. The cause: {cause}"
+            f"add --set model.bert=FOLDER. The cause: {cause_of(error)}"
         ) from None
     bert, report = loaded
     if fault := _fault(bert.config.vocab_size, config, tokenizer, report):
